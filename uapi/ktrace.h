@@ -1,0 +1,334 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The interface of /dev/ktrace.
+ *
+ * One open file is one session:
+ *
+ *	open, SETUP, mmap, ATTACH, TARGET, START, read the rings, STOP, close
+ *
+ * Closing the file removes everything that the session put in the kernel.
+ *
+ * Any request can fail with
+ *	ENOTTY	 no such request, or its structure has another size
+ *	EFAULT	 a bad pointer
+ *	EINVAL	 a bad field, or a reserved one that is not zero
+ *	E2BIG	 past one of the KTRACE_MAX_* limits
+ *	ENOMEM	 out of memory
+ *	EBADFD	 not allowed in the session's present state
+ * and KTRACE_IOC_REASON then says why in words.
+ *
+ * open() and the requests marked "Privileged" fail with EPERM unless the caller
+ * has CAP_SYS_ADMIN in the first user namespace and the kernel is not locked
+ * down for confidentiality. The rest work after privileges are dropped.
+ */
+#ifndef _UAPI_KTRACE_H
+#define _UAPI_KTRACE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#include "program.h"
+#include "ring.h"
+
+#define KTRACE_DEVICE	"/dev/ktrace"
+#define KTRACE_ABI	1
+#define KTRACE_IOC_TYPE 0xBB
+
+#define KTRACE_MAX_SESSIONS	64 /* in the system; open() fails with EUSERS past it */
+#define KTRACE_MAX_PROBES	65536 /* ever attached in a session */
+#define KTRACE_MAX_SITES	(1 << 20) /* likewise */
+#define KTRACE_MAX_PLACES	(1 << 18) /* in a probe */
+#define KTRACE_MAX_RING_BYTES	(1 << 30)
+#define KTRACE_MAX_RECORD_BYTES (60 << 10)
+#define KTRACE_MAX_LATENCY_MS	60000
+
+#define KTRACE_MODULE_BYTES 64
+#define KTRACE_SYMBOL_BYTES 512
+
+/* KTRACE_IOC_INFO: describes the module. It is the same in every ABI. */
+struct ktrace_info {
+	__u32 abi;
+	__u32 features;
+	__u32 return_frames; /* calls that can await their return at once, in all sessions */
+	__u32 reserved;
+};
+
+#define KTRACE_FEATURE_WAIT (1U << 0) /* tasks can be made to wait for the reader */
+
+#define KTRACE_IOC_INFO _IOR(KTRACE_IOC_TYPE, 0, struct ktrace_info)
+
+/* KTRACE_IOC_REASON: why the session's last failed request failed. */
+struct ktrace_reason {
+	char text[256];
+};
+
+#define KTRACE_IOC_REASON _IOR(KTRACE_IOC_TYPE, 1, struct ktrace_reason)
+
+/*
+ * KTRACE_IOC_SETUP: makes the rings. It comes once, before all requests below.
+ * A size or time of zero asks for the default, which is written back.
+ * Privileged.
+ *	EPROTO	the module speaks another ABI
+ */
+struct ktrace_setup {
+	__u32 abi; /* KTRACE_ABI */
+	__u32 flags;
+	__u32 ring_bytes; /* for each CPU: a power of two, at least a page */
+	__u32 record_bytes; /* the most that a program puts in a record by itself */
+	__u32 latency_ms; /* poll() reports a record at most this long after it is written */
+	__u32 ring_count; /* out */
+};
+
+#define KTRACE_SETUP_NO_WAIT (1U << 0) /* lose syscalls rather than make their task wait */
+
+#define KTRACE_IOC_SETUP _IOWR(KTRACE_IOC_TYPE, 2, struct ktrace_setup)
+
+/*
+ * KTRACE_IOC_TARGET: says whose events the session sees. A session has one
+ * kind of target: any number of trees, one cgroup, or the system. Privileged.
+ *	ESRCH	no such process
+ *	EBADF	not a cgroup v2 directory
+ *	EBUSY	the session has a target that excludes this one
+ */
+enum ktrace_target_kind {
+	KTRACE_TARGET_TREE = 1, /* process @id, its descendants, and all that they start */
+	KTRACE_TARGET_CGROUP, /* the cgroup open as descriptor @id, and those below it */
+	KTRACE_TARGET_SYSTEM, /* @id is zero */
+};
+
+struct ktrace_target {
+	__u32 kind;
+	__s32 id;
+	__u32 flags;
+	/*
+	 * Out: whether the target's syscalls wait for the reader. Only those of
+	 * trees do, and none once a tree holds the caller: the reader, or its
+	 * terminal, could then be waiting for itself.
+	 */
+	__u32 waits;
+};
+
+#define KTRACE_TARGET_NOT_SELF (1U << 0) /* leave out the calling process */
+
+#define KTRACE_IOC_TARGET _IOWR(KTRACE_IOC_TYPE, 3, struct ktrace_target)
+
+/* Where a site finds one argument. */
+enum ktrace_arg_kind {
+	KTRACE_ARG_MISSING,
+	KTRACE_ARG_SLOT, /* word @index of the calling convention */
+	KTRACE_ARG_REGISTER, /* DWARF register @index, plus @value */
+	KTRACE_ARG_MEMORY, /* the @size bytes at that address */
+	KTRACE_ARG_CONSTANT, /* @value */
+};
+
+struct ktrace_arg {
+	__u8 kind;
+	__u8 index;
+	__u8 size; /* 1, 2, 4 or 8 for memory, else zero */
+	__u8 reserved[5];
+	__s64 value;
+};
+
+/*
+ * A syscall's place is its ABI and number. KTRACE_SYSCALL_OTHER stands for all
+ * numbers from itself up. Slots 0 to 5 are the arguments, and the next holds
+ * the number as the caller gave it.
+ */
+enum ktrace_syscall_abi {
+	KTRACE_SYSCALL_NATIVE,
+	KTRACE_SYSCALL_COMPAT,
+	KTRACE_SYSCALL_ABIS
+};
+
+#define KTRACE_SYSCALL_OTHER	   512
+#define KTRACE_SYSCALL_NUMBER_SLOT 6
+#define KTRACE_SYSCALL_PLACE(abi, number) ((abi) * (KTRACE_SYSCALL_OTHER + 1) + (number))
+
+/*
+ * A place is where the caller asks for a probe; a site is what comes of it. A
+ * place in a module gives a site for each function that its pattern matches,
+ * whenever the module is loaded. Any other place gives exactly one.
+ */
+struct ktrace_place {
+	/*
+	 * A KTRACE_SYSCALL_PLACE(), the address of a function in the kernel
+	 * proper, or, with a module, a pointer to a glob(7) pattern.
+	 */
+	__u64 where;
+	__u64 module; /* pointer to a module's name, or zero */
+	__u64 args; /* pointer to @arg_count struct ktrace_arg, or zero for slots in order */
+	__u32 offset; /* of the instruction in the function */
+	__u32 arg_count; /* up to KTRACE_MAX_ARGS */
+};
+
+/* The comments give the default record: 64-bit words after the header. */
+enum ktrace_probe_kind {
+	KTRACE_PROBE_ENTRY = 1, /* a function's entry, or any instruction: arguments */
+	KTRACE_PROBE_RETURN, /* a function's return: value, duration in ticks */
+	KTRACE_PROBE_SYSCALL_ENTRY, /* arguments */
+	/*
+	 * A whole syscall, at its end: value, duration in ticks, arguments. A
+	 * call that ends its task lacks the value. One that seccomp denied, or
+	 * that began before the session, lacks the duration.
+	 */
+	KTRACE_PROBE_SYSCALL,
+};
+
+/*
+ * KTRACE_IOC_ATTACH: adds a probe, which fires while the session runs. A site
+ * that cannot be armed does not fail the request: KTRACE_IOC_SITES says what
+ * became of each. Privileged.
+ */
+struct ktrace_attach {
+	__u32 kind;
+	__u32 program; /* from KTRACE_IOC_LOAD, or KTRACE_PROGRAM_RECORD */
+	__u64 places; /* pointer to @place_count struct ktrace_place */
+	__u32 place_count;
+	__u32 probe; /* out: probes count up from zero */
+};
+
+#define KTRACE_IOC_ATTACH _IOWR(KTRACE_IOC_TYPE, 4, struct ktrace_attach)
+
+/*
+ * KTRACE_IOC_DETACH: disarms the probe whose number is the argument. Its
+ * counters and sites can still be read.
+ *	ENOENT	no such probe
+ */
+#define KTRACE_IOC_DETACH _IO(KTRACE_IOC_TYPE, 5)
+
+/* KTRACE_IOC_START: switches all probes on at once. It needs a target. */
+#define KTRACE_IOC_START _IO(KTRACE_IOC_TYPE, 6)
+
+/*
+ * KTRACE_IOC_STOP: switches them off for good and frees waiting tasks. The
+ * counters are final when it returns; the rings are still to be read.
+ */
+#define KTRACE_IOC_STOP _IO(KTRACE_IOC_TYPE, 7)
+
+enum ktrace_site_state {
+	KTRACE_SITE_ARMED,
+	KTRACE_SITE_GONE, /* detached, or its code was unloaded */
+	KTRACE_SITE_ALIAS, /* another site of the probe has the same address */
+	KTRACE_SITE_NOTRACE, /* not in a function that ftrace can hook */
+	KTRACE_SITE_BLACKLISTED, /* the kernel forbids hooking this function's return */
+	KTRACE_SITE_OUTSIDE, /* the offset is past the function's end */
+	KTRACE_SITE_MISALIGNED, /* the offset is inside an instruction */
+	KTRACE_SITE_REFUSED, /* kprobes will not take this instruction */
+	KTRACE_SITE_FAILED, /* the kernel answered with @error */
+	KTRACE_SITE_STATES
+};
+
+struct ktrace_site_info {
+	__u64 address; /* the function's, or the syscall's place */
+	__u32 probe;
+	__u32 place; /* index among the probe's places */
+	__u32 state;
+	__u32 error; /* an errno, for KTRACE_SITE_FAILED */
+};
+
+/*
+ * KTRACE_IOC_SITES: describes up to @count sites from @first on. Sites count
+ * up from KTRACE_FIRST_SITE, and keep their number when a module is reloaded.
+ */
+struct ktrace_sites {
+	__u64 sites; /* pointer to @count struct ktrace_site_info */
+	__u32 first;
+	__u32 count; /* in: room; out: filled */
+};
+
+#define KTRACE_IOC_SITES _IOWR(KTRACE_IOC_TYPE, 8, struct ktrace_sites)
+
+/*
+ * KTRACE_IOC_SYMBOL: names the function of a site in a module.
+ *	ENOENT	no such site, or it is not in a module
+ */
+struct ktrace_symbol_name {
+	__u32 site;
+	__u32 reserved;
+	char name[KTRACE_SYMBOL_BYTES]; /* out */
+};
+
+#define KTRACE_IOC_SYMBOL _IOWR(KTRACE_IOC_TYPE, 9, struct ktrace_symbol_name)
+
+/* Why a hit's record did not reach a ring. */
+enum ktrace_loss {
+	KTRACE_LOST_RING, /* the ring was full */
+	KTRACE_LOST_WAITING, /* no room or no memory to keep it while its task waited */
+	KTRACE_LOSSES
+};
+
+/* Why a call could not be handled. */
+enum ktrace_miss {
+	KTRACE_MISSED_RECURSION, /* made by one of ktrace's handlers */
+	KTRACE_MISSED_IDLE, /* made by an idle CPU that RCU was not watching */
+	KTRACE_MISSED_FRAMES, /* no return frame was free */
+	KTRACE_MISSED_NMI, /* a return inside an NMI or a breakpoint handler */
+	KTRACE_MISSED_KPROBE, /* inside another kprobe; counts other tasks' calls too */
+	KTRACE_MISSES
+};
+
+/*
+ * KTRACE_IOC_COUNTERS: reads a probe's counters. Each call at an armed site by
+ * a target of a running session is in exactly one of @hits, @filtered, @missed
+ * and @unfinished. Each hit that makes a record is delivered or in @lost.
+ *	ENOENT	no such probe
+ */
+struct ktrace_counters {
+	__u32 probe; /* in */
+	__u32 flags;
+	__u64 hits;
+	__u64 filtered; /* dropped by the program */
+	__u64 unfinished; /* entered, and not yet returned */
+	__u64 lost[KTRACE_LOSSES];
+	__u64 missed[KTRACE_MISSES];
+	__u64 untracked; /* new tasks that the session could not follow, for lack of memory */
+	__u64 unarmed; /* functions of a new module that got no site, for lack of room */
+};
+
+#define KTRACE_COUNTERS_INEXACT (1U << 0) /* the kernel only estimates this probe's misses */
+
+#define KTRACE_IOC_COUNTERS _IOWR(KTRACE_IOC_TYPE, 10, struct ktrace_counters)
+
+enum ktrace_state {
+	KTRACE_STATE_OPEN,
+	KTRACE_STATE_CREATED,
+	KTRACE_STATE_RUNNING,
+	KTRACE_STATE_STOPPING, /* a program asked to stop; poll() reports POLLHUP from here on */
+	KTRACE_STATE_STOPPED,
+};
+
+/*
+ * KTRACE_IOC_SYNC: tells the module that the reader has made room, as poll()
+ * does, and reads the clock. Records are stamped in ticks. To get
+ * CLOCK_MONOTONIC from them, interpolate between two of these readings.
+ */
+struct ktrace_sync {
+	__u64 ticks;
+	__u64 nanoseconds; /* CLOCK_MONOTONIC at @ticks */
+	__u64 ticks_per_second;
+	__u32 state;
+	__u32 backlog; /* whether records still await room in the waited ring */
+};
+
+#define KTRACE_IOC_SYNC _IOR(KTRACE_IOC_TYPE, 11, struct ktrace_sync)
+
+/* program.h describes these. LOAD, RUN and MAP_CREATE are privileged. */
+#define KTRACE_IOC_LOAD	      _IOWR(KTRACE_IOC_TYPE, 12, struct ktrace_load)
+#define KTRACE_IOC_RUN	      _IOWR(KTRACE_IOC_TYPE, 13, struct ktrace_run)
+#define KTRACE_IOC_FAULTS     _IOW(KTRACE_IOC_TYPE, 14, struct ktrace_faults)
+#define KTRACE_IOC_MAP_CREATE _IOWR(KTRACE_IOC_TYPE, 15, struct ktrace_map_create)
+#define KTRACE_IOC_MAP_READ   _IOWR(KTRACE_IOC_TYPE, 16, struct ktrace_map_read)
+
+_Static_assert(sizeof(struct ktrace_info) == 16, "ABI");
+_Static_assert(sizeof(struct ktrace_setup) == 24, "ABI");
+_Static_assert(sizeof(struct ktrace_target) == 16, "ABI");
+_Static_assert(sizeof(struct ktrace_arg) == 16, "ABI");
+_Static_assert(sizeof(struct ktrace_place) == 32, "ABI");
+_Static_assert(sizeof(struct ktrace_attach) == 24, "ABI");
+_Static_assert(sizeof(struct ktrace_site_info) == 24, "ABI");
+_Static_assert(sizeof(struct ktrace_sites) == 16, "ABI");
+_Static_assert(sizeof(struct ktrace_symbol_name) == 520, "ABI");
+_Static_assert(sizeof(struct ktrace_counters) == 104, "ABI");
+_Static_assert(sizeof(struct ktrace_sync) == 32, "ABI");
+
+#endif /* _UAPI_KTRACE_H */
