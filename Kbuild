@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-only
+obj-m := ktrace.o
+
+ktrace-y := $(addprefix kmod/, \
+	backlog.o clock.o control.o device.o hit.o machine.o maps.o modules.o probe.o \
+	programs.o ring.o rings.o session.o site.o target.o tasks.o tracepoint.o wait.o \
+	providers/frames.o providers/function.o providers/kprobe.o providers/syscall.o \
+	engine/aggregate.o engine/capture.o engine/interpreter.o engine/shared.o \
+	engine/verifier.o \
+	compat/x86.o)
+
+ccflags-y := -I$(src) -I$(obj) -DDISABLE_BRANCH_PROFILING
+
+# No function of the tracer may be traceable.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)
+
+$(addprefix $(obj)/,$(ktrace-y)): $(obj)/kmod/compat/features.h
+
+quiet_cmd_features = PROBE   $@
+      cmd_features = $(CONFIG_SHELL) $< $(objtree)/Module.symvers \
+	$(CC) $(filter-out -Wp$(comma)-MMD%,$(c_flags)) >$@
+
+$(obj)/kmod/compat/features.h: $(src)/kmod/compat/probe-features \
+		$(wildcard $(src)/kmod/compat/tests/*.c) FORCE
+	$(call if_changed,features)
+
+targets += kmod/compat/features.h

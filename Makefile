@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# docs/development.md lists the targets. Kbuild describes the module.
+
+VERSION := 0.1.0
+SONAME := libktrace.so.0
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+KERNEL ?= 6.1
+TEST_KERNELS ?= 6.1 6.12 debug
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+CFLAGS ?= -O2 -g
+
+MAKEFLAGS += --no-print-directory
+parallel := -j$(shell nproc)
+
+.PHONY: all module tools install install-module install-tools clean
+.PHONY: demo vm test lint bench guest
+.DELETE_ON_ERROR:
+
+all: module tools
+
+include tools/tools.mk
+include selftests/selftests.mk
+
+module:
+	@scripts/build-module build/modules/host '$(KDIR)'
+
+install: install-module install-tools
+
+install-module: module
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)/build/modules/host' \
+		INSTALL_MOD_PATH='$(DESTDIR)' modules_install
+
+clean:
+	rm -rf build
+
+# The module, fixtures and tools for one guest kernel.
+guest:
+	@scripts/install-packages tools vm kernel test
+	@kernel=$$(tools/vm/fetch-kernel $(KERNEL)) && \
+		KCFLAGS=-Werror scripts/build-module build/modules/$(KERNEL) "$$kernel/build" \
+		selftests/fixtures
+	@$(MAKE) -s $(parallel) tools
+
+# The command reaches the guest as it was typed, with no expansion by make.
+unexport CMD
+vm: export VM_COMMAND = $(value CMD)
+vm: guest
+	@tools/vm/boot $(KERNEL) "$$VM_COMMAND"
+
+demo: guest
+	@tools/vm/boot $(KERNEL) tools/vm/demo
+
+lint:
+	@scripts/install-packages tools vm kernel test lint bench
+	@$(MAKE) -s $(parallel) tools selftests
+	@selftests/run --lint
+
+test:
+	@scripts/install-packages tools vm kernel test lint bench
+	@for kernel in $(TEST_KERNELS); do $(MAKE) guest KERNEL=$$kernel || exit; done
+	@$(MAKE) -s $(parallel) selftests
+	@selftests/run --lint --native $(TEST_KERNELS)
+
+bench: guest
+	@scripts/install-packages bench
+	@$(MAKE) -s $(parallel) bench-programs
+	@selftests/bench/run $(KERNEL)

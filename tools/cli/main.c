@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/nearest.h"
+#include "cli/commands.h"
+#include "output/diagnostic.h"
+
+static const struct {
+	const char *name;
+	int (*main)(int argc, char **argv);
+	const char *purpose;
+} commands[] = {
+};
+
+static void print_usage(FILE *file)
+{
+	fputs("Usage: ktrace COMMAND [ARGUMENT...]\n\n", file);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(file, "  %-8s %s\n", commands[i].name, commands[i].purpose);
+	fputs("\n'ktrace COMMAND --help' describes each.\n", file);
+}
+
+int main(int argc, char **argv)
+{
+	struct ktrace_nearest nearest = { .wanted = argv[1] };
+
+	if (argc < 2) {
+		print_usage(stderr);
+		return KTRACE_EXIT_ERROR;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_usage(stdout);
+		return 0;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("ktrace " KTRACE_VERSION);
+		return 0;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(argv[1], commands[i].name))
+			return commands[i].main(argc - 1, argv + 1);
+		ktrace_nearest_offer(&nearest, commands[i].name);
+	}
+	ktrace_say("no command '%s'%s", argv[1], ktrace_nearest_hint(&nearest));
+	return KTRACE_EXIT_ERROR;
+}

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The command, the library and the examples.
+
+packages := libbpf
+
+warnings := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+	-Wno-unused-parameter -Wvla
+tool_flags = -std=gnu11 -D_GNU_SOURCE -DKTRACE_VERSION='"$(VERSION)"' -I. -Itools -Ibuild \
+	$(warnings) $(shell pkg-config --cflags $(packages))
+tool_libs = $(shell pkg-config --libs $(packages))
+
+objects = $(patsubst %.c,build/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+library_objects := $(call objects,tools/libktrace)
+command_objects := $(call objects,tools/cli)
+inner_objects := $(call objects,$(filter-out tools/cli tools/examples,$(wildcard tools/*)))
+examples := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
+
+tools: build/ktrace build/libktrace.a build/$(SONAME) $(examples)
+
+$(library_objects): extra_flags := -fPIC -fno-semantic-interposition
+
+build/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(tool_flags) $(extra_flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(shell find build/tools build/selftests build/kmod -name '*.d' 2>/dev/null)
+
+# Everything but the command line, for the command and the tests to link.
+build/inner.a: $(inner_objects)
+build/libktrace.a: $(library_objects)
+build/%.a:
+	rm -f $@
+	$(AR) rcs $@ $^
+
+build/ktrace: $(command_objects) build/inner.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(tool_libs)
+
+build/$(SONAME): $(library_objects) tools/libktrace/libktrace.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(library_objects) \
+		-Wl,-soname,$(SONAME),--version-script=tools/libktrace/libktrace.map,--no-undefined
+
+# The examples build as a user's program does, against the installed layout.
+headers := build/include/ktrace/libktrace.h $(addprefix build/include/ktrace/,$(wildcard uapi/*.h))
+
+build/include/ktrace/libktrace.h: tools/libktrace/libktrace.h
+	install -Dm644 $< $@
+
+build/include/ktrace/uapi/%: uapi/%
+	install -Dm644 $< $@
+
+build/examples/%: tools/examples/%.c $(headers) build/libktrace.a
+	@mkdir -p $(@D)
+	$(CC) -Ibuild/include $(warnings) $(CFLAGS) $(LDFLAGS) -o $@ $< build/libktrace.a
+
+install-tools: tools
+	install -Dm755 -t '$(DESTDIR)$(PREFIX)/bin' build/ktrace
+	install -Dm644 -t '$(DESTDIR)$(LIBDIR)' build/libktrace.a build/$(SONAME)
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libktrace.so'
+	install -Dm644 -t '$(DESTDIR)$(PREFIX)/include/ktrace' tools/libktrace/libktrace.h
+	install -Dm644 -t '$(DESTDIR)$(PREFIX)/include/ktrace/uapi' uapi/*.h
+	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
+		tools/libktrace/ktrace.pc.in >'$(DESTDIR)$(LIBDIR)/pkgconfig/ktrace.pc'
