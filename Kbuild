@@ -2,11 +2,13 @@
 obj-m := ktrace.o
 
 ktrace-y := $(addprefix kmod/, \
-	backlog.o clock.o control.o device.o hit.o machine.o maps.o modules.o probe.o \
-	programs.o ring.o rings.o session.o site.o target.o tasks.o tracepoint.o wait.o \
-	providers/frames.o providers/function.o providers/kprobe.o providers/syscall.o \
-	engine/aggregate.o engine/capture.o engine/interpreter.o engine/shared.o \
-	engine/verifier.o \
+	backlog.o clock.o control.o device.o hit.o machine.o maps.o modules.o places.o \
+	probe.o programs.o report.o ring.o rings.o session.o site.o target.o tasks.o \
+	tracepoint.o wait.o \
+	providers/filter.o providers/frames.o providers/function.o \
+	providers/kprobe.o providers/syscall.o \
+	engine/aggregate.o engine/capture.o engine/interpreter.o engine/map.o \
+	engine/shared.o engine/verifier.o \
 	compat/x86.o)
 
 ccflags-y := -I$(src) -I$(obj) -DDISABLE_BRANCH_PROFILING

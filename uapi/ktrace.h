@@ -169,7 +169,8 @@ enum ktrace_probe_kind {
 	/*
 	 * A whole syscall, at its end: value, duration in ticks, arguments. A
 	 * call that ends its task lacks the value. One that seccomp denied, or
-	 * that began before the session, lacks the duration.
+	 * that began before the session, lacks the duration, and its entry
+	 * probes fire at its end.
 	 */
 	KTRACE_PROBE_SYSCALL,
 };
@@ -200,7 +201,7 @@ struct ktrace_attach {
 #define KTRACE_IOC_START _IO(KTRACE_IOC_TYPE, 6)
 
 /*
- * KTRACE_IOC_STOP: switches them off for good and frees waiting tasks. The
+ * KTRACE_IOC_STOP: switches them off, detaches them and frees waiting tasks. The
  * counters are final when it returns; the rings are still to be read.
  */
 #define KTRACE_IOC_STOP _IO(KTRACE_IOC_TYPE, 7)
@@ -254,6 +255,7 @@ struct ktrace_symbol_name {
 enum ktrace_loss {
 	KTRACE_LOST_RING, /* the ring was full */
 	KTRACE_LOST_WAITING, /* no room or no memory to keep it while its task waited */
+	KTRACE_LOST_PROGRAM, /* the program ran out of budget, or out of room in the record */
 	KTRACE_LOSSES
 };
 
@@ -328,7 +330,7 @@ _Static_assert(sizeof(struct ktrace_attach) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_site_info) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_sites) == 16, "ABI");
 _Static_assert(sizeof(struct ktrace_symbol_name) == 520, "ABI");
-_Static_assert(sizeof(struct ktrace_counters) == 104, "ABI");
+_Static_assert(sizeof(struct ktrace_counters) == 112, "ABI");
 _Static_assert(sizeof(struct ktrace_sync) == 32, "ABI");
 
 #endif /* _UAPI_KTRACE_H */

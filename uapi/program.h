@@ -77,7 +77,7 @@ enum ktrace_op {
 	KTRACE_OP_READ, /* D.. = @imm bytes, or a string and zeroes, from address A */
 	KTRACE_OP_DIFFER, /* D = whether the strings at registers @a and @b differ in @imm bytes */
 
-	/* These add to the record. One that does not fit is a fault, and loses the record. */
+	/* These add to the record. One with no room is a fault, and ends the run as below. */
 	KTRACE_OP_PUT, /* A.., N words */
 	KTRACE_OP_CAPTURE, /* a struct ktrace_field of up to B bytes from address A */
 
@@ -143,8 +143,9 @@ struct ktrace_field {
  *	ENOEXEC	the verifier rejected instruction @rejected
  *
  * Each instruction has a cost: 1, or more for one that reads memory, handles a
- * run or uses a map. A run that would spend more than @budget ends as a hit
- * with no record, and with a fault at the instruction that it had reached.
+ * run or uses a map. A run pays for the whole program once, and at each backward
+ * jump for all that it jumps over. A jump that @budget cannot pay for is a
+ * fault, and ends the run as a hit whose record is lost.
  */
 struct ktrace_load {
 	__u64 insns; /* pointer to @count struct ktrace_insn */

@@ -16,7 +16,7 @@
  * nonsense counts as full.
  *
  * Each ring is in time order. To merge them, take the time from
- * KTRACE_IOC_SYNC, then load each ring's @writers, then its @head. If @writers
+ * KTRACE_IOC_SYNC, then load each ring's @busy, then its @head. If @busy
  * was zero, no record beyond that head is older than that time less
  * KTRACE_RING_SLACK_NS.
  *
@@ -32,7 +32,7 @@
 #define KTRACE_MMAP_TAILS  (1ULL << 24)
 #define KTRACE_MMAP_DATA   (1ULL << 25)
 
-/* Covers the time that a store to @writers takes to leave its CPU. */
+/* Covers the time that a store to @busy takes to leave its CPU. */
 #define KTRACE_RING_SLACK_NS 50000
 
 #define KTRACE_MAX_ARGS 12
@@ -40,7 +40,7 @@
 struct ktrace_ring_state {
 	__u64 head;
 	__u64 lost; /* records that found no room, ever */
-	__u32 writers; /* records in progress */
+	__u32 busy; /* a record is in progress */
 	__u32 size; /* of the data; zero until the ring's CPU is first online */
 	__u64 reserved[13]; /* keeps CPUs off each other's cache lines */
 };

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that the module knows about x86-64. */
+#ifndef KTRACE_COMPAT_ARCH_H
+#define KTRACE_COMPAT_ARCH_H
+
+#include <linux/sched.h>
+#include <asm/syscall.h>
+#include <asm/timex.h>
+
+#include "uapi/ktrace.h"
+
+#define KTRACE_ARCH_ARG_REGISTERS 6
+
+static __always_inline u64 ktrace_arch_ticks(void)
+{
+	return rdtsc();
+}
+
+/* Zero unless the counter is steady and in step on all CPUs. */
+static inline u32 ktrace_arch_tick_khz(void)
+{
+	return check_tsc_unstable() ? 0 : tsc_khz;
+}
+
+static __always_inline u64 ktrace_arch_arg_register(const struct pt_regs *regs, unsigned int n)
+{
+	static const u8 offsets[KTRACE_ARCH_ARG_REGISTERS] = {
+		offsetof(struct pt_regs, di), offsetof(struct pt_regs, si),
+		offsetof(struct pt_regs, dx), offsetof(struct pt_regs, cx),
+		offsetof(struct pt_regs, r8), offsetof(struct pt_regs, r9),
+	};
+
+	return *(const u64 *)((const void *)regs + offsets[n]);
+}
+
+/* Where a function that has just been called finds a word that no register holds. */
+static inline unsigned long ktrace_arch_arg_address(const struct pt_regs *regs, unsigned int n)
+{
+	return regs->sp + sizeof(long) * (1 + n - KTRACE_ARCH_ARG_REGISTERS);
+}
+
+/* Judged for each call: a 64-bit program can make an i386 one with int 0x80. */
+static __always_inline enum ktrace_syscall_abi ktrace_arch_syscall_abi(void)
+{
+	return in_ia32_syscall() ? KTRACE_SYSCALL_COMPAT : KTRACE_SYSCALL_NATIVE;
+}
+
+static __always_inline void ktrace_arch_syscall_args(struct pt_regs *regs, unsigned long *args)
+{
+	syscall_get_arguments(current, regs, args);
+	if (unlikely(in_ia32_syscall()))
+		for (int i = 0; i < KTRACE_SYSCALL_NUMBER_SLOT; i++)
+			args[i] = (u32)args[i];
+}
+
+static inline bool ktrace_arch_is_kernel_image(unsigned long address)
+{
+	return address >= __START_KERNEL_map && address < MODULES_VADDR;
+}
+
+/* What a hook saved of the CPU's registers. */
+enum ktrace_saved {
+	KTRACE_SAVED_ARGS, /* ftrace: only those that a call uses */
+	KTRACE_SAVED_ALL,
+	KTRACE_SAVED_USER, /* a syscall: all, but those of user space */
+};
+
+bool ktrace_arch_register(const struct pt_regs *regs, enum ktrace_saved saved, u64 dwarf,
+			  u64 *value);
+unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64 *frames,
+			       unsigned int room);
+unsigned long ktrace_arch_ftrace_call(unsigned long function);
+bool ktrace_arch_switches_stack(unsigned long function);
+
+#endif

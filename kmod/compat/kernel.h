@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Gives older kernels the interfaces that the rest of the module is written for. */
+#ifndef KTRACE_COMPAT_KERNEL_H
+#define KTRACE_COMPAT_KERNEL_H
+
+#include <linux/ftrace.h>
+#include <linux/mm.h>
+#include <linux/task_work.h>
+
+#include "kmod/compat/features.h"
+
+#if !KTRACE_HAS_VM_FLAGS_MOD
+static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
+{
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
+#endif
+
+#if !KTRACE_HAS_OPAQUE_FTRACE_REGS
+#define arch_ftrace_regs(fregs) (fregs)
+#endif
+
+/* The parameters of a rethook_handler_t. */
+#if KTRACE_HAS_RETHOOK_RETURN_ADDRESS
+#define KTRACE_RETHOOK_PARAMS(node, regs) \
+	struct rethook_node *node, void *data, unsigned long caller, struct pt_regs *regs
+#else
+#define KTRACE_RETHOOK_PARAMS(node, regs) \
+	struct rethook_node *node, void *data, struct pt_regs *regs
+#endif
+
+/* Debian exports task_work_add(); other kernels may not. */
+static inline int ktrace_task_work_add(struct task_struct *task, struct callback_head *work)
+{
+#if KTRACE_HAS_TASK_WORK
+	return task_work_add(task, work, TWA_RESUME);
+#else
+	return -EOPNOTSUPP;
+#endif
+}
+
+#endif

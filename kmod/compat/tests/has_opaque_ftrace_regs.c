@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/ftrace.h>
+
+struct pt_regs *test(struct ftrace_regs *fregs)
+{
+#ifdef NEW
+	return &arch_ftrace_regs(fregs)->regs;
+#else
+	return &fregs->regs;
+#endif
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/ftrace.h>
+#include <linux/nospec.h>
+#include <linux/uaccess.h>
+#include <asm/ibt.h>
+#include <asm/text-patching.h>
+#include <asm/unwind.h>
+
+#include "kmod/compat/arch.h"
+
+#define REGISTER(name, in_ftrace) { offsetof(struct pt_regs, name), in_ftrace }
+
+static const struct {
+	u8 offset;
+	bool saved_by_ftrace;
+} dwarf_registers[] = {
+	REGISTER(ax, true),   REGISTER(dx, true),   REGISTER(cx, true),   REGISTER(bx, false),
+	REGISTER(si, true),   REGISTER(di, true),   REGISTER(bp, true),   REGISTER(sp, true),
+	REGISTER(r8, true),   REGISTER(r9, true),   REGISTER(r10, false), REGISTER(r11, false),
+	REGISTER(r12, false), REGISTER(r13, false), REGISTER(r14, false), REGISTER(r15, false),
+	REGISTER(ip, true),
+};
+
+bool ktrace_arch_register(const struct pt_regs *regs, enum ktrace_saved saved, u64 dwarf,
+			  u64 *value)
+{
+	if (dwarf >= ARRAY_SIZE(dwarf_registers))
+		return false;
+	dwarf = array_index_nospec(dwarf, ARRAY_SIZE(dwarf_registers));
+	if (saved == KTRACE_SAVED_ARGS && !dwarf_registers[dwarf].saved_by_ftrace)
+		return false;
+	*value = *(const u64 *)((const void *)regs + dwarf_registers[dwarf].offset);
+	return true;
+}
+
+/* Unwinds from the probed instruction @ip, so that the tracer's own frames never show. */
+unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64 *frames,
+			       unsigned int room)
+{
+	struct pt_regs start = { .ip = ip, .sp = regs->sp, .bp = regs->bp, .cs = __KERNEL_CS };
+	struct unwind_state state;
+	unsigned int count = 0;
+
+	frames[count++] = ip;
+	unwind_start(&state, current, &start, (unsigned long *)start.sp);
+	for (; count < room && !unwind_done(&state); unwind_next_frame(&state)) {
+		frames[count] = unwind_get_return_address(&state);
+		if (!frames[count])
+			break;
+		count++;
+	}
+	return count;
+}
+
+/*
+ * Returns the address at which @function calls ftrace, or zero if it plainly
+ * does not. Only ftrace can tell whether what looks like that call is one.
+ */
+unsigned long ktrace_arch_ftrace_call(unsigned long function)
+{
+	static const u8 nop[MCOUNT_INSN_SIZE] = { BYTES_NOP5 };
+	u8 code[ENDBR_INSN_SIZE + MCOUNT_INSN_SIZE] __aligned(4);
+	unsigned int at;
+
+	if (copy_from_kernel_nofault(code, (void *)function, sizeof(code)))
+		return 0;
+	at = is_endbr(*(u32 *)code) ? ENDBR_INSN_SIZE : 0;
+
+	/* A breakpoint stands in while another tracer patches the call. */
+	if (code[at] == CALL_INSN_OPCODE || code[at] == INT3_INSN_OPCODE ||
+	    !memcmp(code + at, nop, sizeof(nop)))
+		return function + at;
+	return 0;
+}
+
+/* It returns in another task. With the graph tracer built in, it cannot be traced at all. */
+bool ktrace_arch_switches_stack(unsigned long function)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	if (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER))
+		return false;
+	sprint_symbol_no_offset(name, function);
+	return !strcmp(name, "__switch_to");
+}

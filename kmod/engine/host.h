@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What a program can learn of its hit. machine.c supplies these in the kernel.
+ * One that returns false has set its value to zero.
+ */
+#ifndef KTRACE_ENGINE_HOST_H
+#define KTRACE_ENGINE_HOST_H
+
+#include "kmod/engine/platform.h"
+
+/* A mode of the engine's own, for a task that finishes its record and may sleep. */
+#define KTRACE_MAY_FAULT (1U << 7)
+
+struct ktrace_hit;
+
+bool ktrace_host_arg(const struct ktrace_hit *hit, u64 n, u64 *value);
+bool ktrace_host_context(const struct ktrace_hit *hit, enum ktrace_context which, u64 *value);
+bool ktrace_host_register(const struct ktrace_hit *hit, u64 dwarf, u64 *value);
+void ktrace_host_comm(const struct ktrace_hit *hit, u64 *words);
+unsigned int ktrace_host_stack(const struct ktrace_hit *hit, u64 *frames, unsigned int room);
+u64 *ktrace_host_task_words(const struct ktrace_hit *hit);
+void ktrace_host_stop(const struct ktrace_hit *hit);
+
+/* If it fails, @to may hold anything. */
+bool ktrace_host_read(void *to, u64 address, size_t size, unsigned int mode);
+/* Room enough for the user string at @address, up to @most. May sleep. */
+size_t ktrace_host_string_length(u64 address, size_t most);
+
+#endif

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Maps. All of their memory is allocated when they are made, and any context may use them. */
+#ifndef KTRACE_ENGINE_MAP_H
+#define KTRACE_ENGINE_MAP_H
+
+#include "kmod/engine/platform.h"
+
+/* The most entries that a lookup passes, and that one part of a map holds. */
+#define KTRACE_MAP_PART 64
+
+struct ktrace_map {
+	enum ktrace_map_kind kind;
+	u32 key_words, value_words;
+	u32 entries;
+	u32 mask; /* of a slot's or bucket's index */
+	u32 stride; /* in words, between slots or nodes */
+	u64 seed; /* keeps a traced program from choosing keys that collide */
+
+	/* An aggregate */
+	struct ktrace_table **tables; /* two for each CPU */
+	unsigned int generation;
+	u64 flip; /* xor that makes the better of two values the greater, unsigned */
+
+	/* A shared map */
+	struct ktrace_bucket *buckets;
+	u64 *nodes;
+	atomic64_t free_nodes;
+
+	/* A task map */
+	u32 first_word;
+};
+
+static inline bool ktrace_map_is_aggregate(const struct ktrace_map *map)
+{
+	return map->kind <= KTRACE_MAP_MAX;
+}
+
+static inline size_t ktrace_map_entry_words(const struct ktrace_map *map)
+{
+	return map->key_words + map->value_words;
+}
+
+static __always_inline u64 ktrace_map_hash(const struct ktrace_map *map, const u64 *key)
+{
+	u64 hash = map->seed;
+
+	for (u32 i = 0; i < map->key_words; i++) {
+		hash = (hash ^ key[i]) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 32;
+	}
+	return hash;
+}
+
+/* Keys are a few words long, where these beat memcmp() and memcpy(). */
+static __always_inline bool ktrace_words_equal(const u64 *one, const u64 *other, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		if (one[i] != other[i])
+			return false;
+	return true;
+}
+
+static __always_inline void ktrace_words_copy(u64 *to, const u64 *from, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		to[i] = READ_ONCE(from[i]);
+}
+
+int ktrace_map_init(struct ktrace_map *map, const struct ktrace_map_create *shape, u64 seed,
+		    const char **reason);
+void ktrace_map_destroy(struct ktrace_map *map);
+
+/*
+ * Reading. To clear a map, retire it first and, if that returns true, wait for
+ * running programs. Collecting a part returns how many entries it put at @to,
+ * or -EBUSY to be tried again.
+ */
+bool ktrace_map_retire(struct ktrace_map *map);
+size_t ktrace_map_parts(const struct ktrace_map *map);
+int ktrace_map_collect(struct ktrace_map *map, size_t part, bool clear, u64 *to);
+
+int ktrace_aggregate_init(struct ktrace_map *map);
+bool ktrace_aggregate_update(struct ktrace_map *map, unsigned int cpu, const u64 *key, u64 value);
+int ktrace_aggregate_collect(struct ktrace_map *map, size_t part, bool clear, u64 *to);
+
+int ktrace_shared_init(struct ktrace_map *map);
+int ktrace_shared_apply(struct ktrace_map *map, enum ktrace_op op, const u64 *key, const u64 *in,
+			u64 *out);
+int ktrace_shared_collect(struct ktrace_map *map, size_t part, bool clear, u64 *to);
+
+/* What a map's operation does to a value that exists. @in may be @out. */
+static __always_inline void ktrace_value_apply(const struct ktrace_map *map, enum ktrace_op op,
+					       u64 *value, const u64 *in, u64 *out)
+{
+	if (op == KTRACE_OP_GET)
+		ktrace_words_copy(out, value, map->value_words);
+	else if (op == KTRACE_OP_SET)
+		ktrace_words_copy(value, in, map->value_words);
+	else if (op == KTRACE_OP_INCREASE)
+		*out = local_add_return(*in, (local_t *)value);
+	else
+		memset(value, 0, map->value_words * sizeof(u64));
+}
+
+#endif

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The path from a provider's hook to the ring.
+ *
+ * A handler runs in any context, with preemption off. It allocates nothing,
+ * takes no sleeping lock and does a bounded amount of work. It marks its CPU
+ * with the context that it runs in: a hit that finds the same mark comes from a
+ * function that the handler called, and is counted as missed; one that finds
+ * another comes from an interrupt, and nests.
+ *
+ * What a plain count or record needs is inline, with the kind of probe as a
+ * constant. All else, and anything unusual, goes to ktrace_hit_run().
+ */
+#ifndef KTRACE_HIT_H
+#define KTRACE_HIT_H
+
+#include <linux/preempt.h>
+
+#include "kmod/site.h"
+#include "kmod/target.h"
+
+struct ktrace_program;
+
+struct ktrace_hit {
+	const struct ktrace_site *site; /* NULL in a program that is run once */
+	struct ktrace_task *task;
+	struct pt_regs *regs; /* NULL at the end of a syscall that ended its task */
+	u64 entered; /* the ticks at a returning call's entry, or zero */
+	struct ktrace_session *session;
+};
+
+DECLARE_PER_CPU(unsigned int, ktrace_context_mark);
+
+#define KTRACE_TASK_CONTEXT 1
+
+static __always_inline unsigned int ktrace_context_now(void)
+{
+	return (preempt_count() & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)) | KTRACE_TASK_CONTEXT;
+}
+
+/* Returns the mark to put back afterwards. */
+static __always_inline unsigned int ktrace_context_swap(unsigned int context)
+{
+	unsigned int outer;
+
+	barrier();
+	outer = raw_cpu_read(ktrace_context_mark);
+	raw_cpu_write(ktrace_context_mark, context);
+	barrier();
+	return outer;
+}
+
+static __always_inline void ktrace_context_set(unsigned int context)
+{
+	barrier();
+	raw_cpu_write(ktrace_context_mark, context);
+	barrier();
+}
+
+void ktrace_hit_prepare(struct ktrace_site *site, const struct ktrace_program *program);
+void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, struct pt_regs *regs,
+		    u64 entered);
+int ktrace_hit_run_once(struct ktrace_session *session, const struct ktrace_program *program);
+
+/* Writes the default record straight into the ring, if nothing stands in the way. */
+static __always_inline bool ktrace_hit_record(const struct ktrace_site *site,
+					      const struct ktrace_task *task,
+					      const struct pt_regs *regs, u64 entered,
+					      const enum ktrace_probe_kind kind)
+{
+	struct ktrace_ring *ring = raw_cpu_ptr(site->ring);
+	unsigned long head = local_read(&ring->reserved);
+	struct ktrace_record *record;
+	u64 ticks, *words;
+
+	if (unlikely(!ktrace_clock_is_inline() || ring->named != task->name_id ||
+		     head + site->record_size > ring->limit))
+		return false;
+	if (ktrace_kind_is_syscall(kind) && unlikely(task->behind))
+		return false;
+
+	ktrace_ring_enter(ring);
+	ticks = ktrace_arch_ticks();
+	if (unlikely(!ktrace_ring_claim(ring, head, site->record_size))) {
+		ktrace_ring_commit(ring);
+		return false;
+	}
+	record = ktrace_ring_at(ring, head);
+	*record = (struct ktrace_record){ ticks, site->id, site->record_size };
+	words = (u64 *)(record + 1);
+	if (ktrace_kind_awaits(kind)) {
+		*words++ = regs_return_value((struct pt_regs *)regs);
+		*words++ = ticks - min(ticks, entered);
+	}
+	if (kind != KTRACE_PROBE_RETURN) {
+		const unsigned int count = site->arg_count;
+
+#pragma GCC unroll 6
+		for (unsigned int i = 0; i < KTRACE_ARCH_ARG_REGISTERS; i++) {
+			if (i >= count)
+				break;
+			words[i] = ktrace_kind_is_syscall(kind) ? task->call_slots[i] :
+								  ktrace_arch_arg_register(regs, i);
+		}
+	}
+	ktrace_ring_commit(ring);
+	return true;
+}
+
+/* Returns false if the site needs ktrace_hit_run() after all. */
+static __always_inline bool ktrace_hit_inline(const struct ktrace_site *site,
+					      const struct ktrace_task *task,
+					      const struct pt_regs *regs, u64 entered,
+					      const enum ktrace_probe_kind kind)
+{
+	if (site->action != KTRACE_ACTION_COUNT &&
+	    (site->action != KTRACE_ACTION_RECORD ||
+	     !ktrace_hit_record(site, task, regs, entered, kind)))
+		return false;
+	this_cpu_inc(site->tally->hits);
+	return true;
+}
+
+static __always_inline void ktrace_hit_fire(const struct ktrace_site *site,
+					    struct ktrace_task *task, struct pt_regs *regs,
+					    u64 entered, const enum ktrace_probe_kind kind)
+{
+	if (!ktrace_hit_inline(site, task, regs, entered, kind))
+		ktrace_hit_run(site, task, regs, entered);
+}
+
+/* Counts a call that did not get as far as the site's entry. */
+static inline void ktrace_hit_miss(const struct ktrace_site *site, enum ktrace_miss cause)
+{
+	if (ktrace_kind_awaits(site->kind))
+		this_cpu_inc(site->tally->entered);
+	this_cpu_inc(site->tally->missed[cause]);
+}
+
+/*
+ * At a call's entry. Fires an entry site. For one that awaits the return, it
+ * returns the serial to leave with the call, given the one so far.
+ */
+static __always_inline u64 ktrace_hit_enter(const struct ktrace_site *site,
+					    struct ktrace_task *task, struct pt_regs *regs,
+					    u64 newest, const enum ktrace_probe_kind entry_kind)
+{
+	if (site->kind == entry_kind) {
+		ktrace_hit_fire(site, task, regs, 0, entry_kind);
+		return newest;
+	}
+	this_cpu_inc(site->tally->entered);
+	return newest ?: site->serial;
+}
+
+/*
+ * Whether a return belongs to a site. One that was armed during the call never
+ * saw the entry, and its session may even have another's old slot.
+ */
+static __always_inline bool ktrace_site_awaits(const struct ktrace_site *site, u64 newest,
+					       const enum ktrace_probe_kind kind)
+{
+	return site->kind == kind && site->serial <= newest;
+}
+
+#define ktrace_for_each_site(site, head, sessions)           \
+	hlist_for_each_entry_rcu_notrace(site, head, chain) \
+		if (!((site)->session_bit & (sessions))) {} else
+
+#endif

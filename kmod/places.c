@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "kmod/places.h"
+#include "kmod/site.h"
+
+static bool is_valid_arg(const struct ktrace_arg *arg)
+{
+	if (arg->kind > KTRACE_ARG_CONSTANT || memchr_inv(arg->reserved, 0, sizeof(arg->reserved)))
+		return false;
+	if (arg->kind == KTRACE_ARG_MEMORY)
+		return is_power_of_2(arg->size) && arg->size <= sizeof(u64);
+	return !arg->size;
+}
+
+static int copy_args(struct ktrace_session *session, struct ktrace_checked_place *to,
+		     const struct ktrace_place *from)
+{
+	size_t size = from->arg_count * sizeof(*to->args);
+
+	if (from->arg_count > KTRACE_MAX_ARGS)
+		return ktrace_refuse(session, -E2BIG, "a site has at most %u arguments",
+				     KTRACE_MAX_ARGS);
+	to->arg_count = from->arg_count;
+	if (!from->args || !size)
+		return 0;
+	to->args = kmalloc(size, KTRACE_GFP);
+	if (!to->args)
+		return -ENOMEM;
+	if (copy_from_user(to->args, u64_to_user_ptr(from->args), size))
+		return -EFAULT;
+	for (u32 i = 0; i < to->arg_count; i++)
+		if (!is_valid_arg(&to->args[i]))
+			return ktrace_refuse(session, -EINVAL, "argument %u is malformed", i);
+	return 0;
+}
+
+static int copy_name(struct ktrace_session *session, char **to, u64 from, long room)
+{
+	char *name = strndup_user(u64_to_user_ptr(from), room);
+
+	if (name == ERR_PTR(-EINVAL))
+		return ktrace_refuse(session, -E2BIG, "a name is longer than %ld bytes", room - 1);
+	if (IS_ERR(name))
+		return PTR_ERR(name);
+	*to = name;
+	return 0;
+}
+
+static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind kind,
+		      struct ktrace_checked_place *to, const struct ktrace_place *from)
+{
+	int error = copy_args(session, to, from);
+
+	if (error)
+		return error;
+	if (from->offset && kind != KTRACE_PROBE_ENTRY)
+		return ktrace_refuse(session, -EINVAL, "only an entry probe takes an offset");
+	to->offset = from->offset;
+
+	if (ktrace_kind_is_syscall(kind)) {
+		if (from->module || from->where >= KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_ABIS, 0))
+			return ktrace_refuse(session, -EINVAL, "%llu is not a syscall's place",
+					     from->where);
+	} else if (from->module) {
+		return copy_name(session, &to->module, from->module, KTRACE_MODULE_BYTES) ?:
+		       copy_name(session, &to->pattern, from->where, KTRACE_SYMBOL_BYTES);
+	} else if (!ktrace_arch_is_kernel_image(from->where)) {
+		return ktrace_refuse(session, -EINVAL,
+				     "%#llx is not in the kernel proper; a module goes by its name",
+				     from->where);
+	}
+	to->address = from->where;
+	return 0;
+}
+
+struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,
+						const struct ktrace_attach *attach)
+{
+	const struct ktrace_place __user *from = u64_to_user_ptr(attach->places);
+	struct ktrace_checked_place *places;
+
+	if (!attach->place_count)
+		return ERR_PTR(ktrace_refuse(session, -EINVAL, "a probe needs a place"));
+	if (attach->place_count > KTRACE_MAX_PLACES)
+		return ERR_PTR(ktrace_refuse(session, -E2BIG, "a probe has at most %u places",
+					     KTRACE_MAX_PLACES));
+	places = kvcalloc(attach->place_count, sizeof(*places), KTRACE_GFP);
+	if (!places)
+		return ERR_PTR(-ENOMEM);
+
+	for (u32 i = 0; i < attach->place_count; i++) {
+		struct ktrace_place place;
+		int error = -EFAULT;
+
+		if (!copy_from_user(&place, &from[i], sizeof(place)))
+			error = copy_place(session, attach->kind, &places[i], &place);
+		if (error) {
+			ktrace_places_free(places, i + 1);
+			return ERR_PTR(error);
+		}
+	}
+	return places;
+}
+
+void ktrace_places_free(struct ktrace_checked_place *places, u32 count)
+{
+	for (u32 i = 0; i < count; i++) {
+		kfree(places[i].args);
+		kfree(places[i].pattern);
+		kfree(places[i].module);
+	}
+	kvfree(places);
+}

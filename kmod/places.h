@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A probe's places, copied from user space and checked. */
+#ifndef KTRACE_PLACES_H
+#define KTRACE_PLACES_H
+
+#include "kmod/session.h"
+
+struct ktrace_checked_place {
+	unsigned long address; /* without a module */
+	char *module;
+	char *pattern;
+	struct ktrace_arg *args;
+	u32 offset;
+	u32 arg_count;
+};
+
+struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,
+						const struct ktrace_attach *attach);
+void ktrace_places_free(struct ktrace_checked_place *places, u32 count);
+
+#endif

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/slab.h>
+
+#include "kmod/hit.h"
+#include "kmod/modules.h"
+#include "kmod/places.h"
+#include "kmod/probe.h"
+#include "kmod/programs.h"
+
+static LIST_HEAD(watchers);
+
+static const struct ktrace_provider *provider_for(enum ktrace_probe_kind kind, u32 offset)
+{
+	if (ktrace_kind_is_syscall(kind))
+		return &ktrace_syscall_provider;
+	return offset ? &ktrace_kprobe_provider : &ktrace_function_provider;
+}
+
+static void free_site(struct ktrace_site *site)
+{
+	xa_erase(&site->probe->session->sites, site->id);
+	list_del(&site->sibling);
+	kfree(site->symbol);
+	kfree(site);
+}
+
+static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const char *symbol)
+{
+	const struct ktrace_checked_place *place = &probe->places[index];
+	struct ktrace_session *session = probe->session;
+	struct ktrace_site *site;
+
+	if (session->next_site - KTRACE_FIRST_SITE >= KTRACE_MAX_SITES)
+		return NULL;
+	site = kmalloc(sizeof(*site), KTRACE_GFP);
+	if (!site)
+		return NULL;
+	*site = (struct ktrace_site){
+		.session_bit = BIT(session->slot),
+		.tally = probe->tally,
+		.ring = session->rings.percpu,
+		.id = session->next_site,
+		.arg_count = probe->kind == KTRACE_PROBE_RETURN ? 0 : place->arg_count,
+		.kind = probe->kind,
+		.probe = probe,
+		.provider = provider_for(probe->kind, place->offset),
+		.args = place->args,
+		.address = place->address,
+		.offset = place->offset,
+		.place = index,
+		.state = KTRACE_SITE_GONE,
+		.symbol = kstrdup(symbol, KTRACE_GFP),
+	};
+	ktrace_hit_prepare(site, probe->program);
+	list_add_tail(&site->sibling, &probe->sites);
+	if ((symbol && !site->symbol) || xa_insert(&session->sites, site->id, site, GFP_KERNEL)) {
+		free_site(site);
+		return NULL;
+	}
+	session->next_site++;
+	probe->inexact |= !!site->provider->take_misses;
+	return site;
+}
+
+/* A function that comes back with its module gets its old site, so reloads cost nothing. */
+static struct ktrace_site *site_for(struct ktrace_probe *probe, u32 index, const char *symbol)
+{
+	struct ktrace_site *site;
+
+	list_for_each_entry(site, &probe->sites, sibling)
+		if (site->place == index && !site->module && !strcmp(site->symbol, symbol))
+			return site;
+	return add_site(probe, index, symbol);
+}
+
+/* Returns how many of the functions got no site. */
+static unsigned int gather_module(struct ktrace_probe *probe, u32 index,
+				  struct ktrace_module *module, struct list_head *batch)
+{
+	const char *pattern = probe->places[index].pattern;
+	unsigned int cursor = 0, unarmed = 0;
+	struct ktrace_function function;
+
+	while (ktrace_module_next_function(module, pattern, &cursor, &function)) {
+		struct ktrace_site *site = site_for(probe, index, function.name);
+
+		if (!site) {
+			unarmed++;
+			continue;
+		}
+		site->module = module;
+		site->address = function.address;
+		list_add_tail(&site->batch, batch);
+		cond_resched();
+	}
+	return unarmed;
+}
+
+static bool gather_place(struct ktrace_probe *probe, u32 index, struct list_head *batch)
+{
+	const struct ktrace_checked_place *place = &probe->places[index];
+	struct ktrace_module *module;
+	struct ktrace_site *site;
+
+	if (place->module) {
+		list_move(&probe->watch, &watchers);
+		module = ktrace_module_find(place->module);
+		return !module || !gather_module(probe, index, module, batch);
+	}
+	site = add_site(probe, index, NULL);
+	if (site)
+		list_add_tail(&site->batch, batch);
+	return site;
+}
+
+static void free_probe(struct ktrace_probe *probe)
+{
+	struct ktrace_site *site, *next;
+
+	list_for_each_entry_safe(site, next, &probe->sites, sibling)
+		free_site(site);
+	xa_erase(&probe->session->probes, probe->id);
+	if (probe->places)
+		ktrace_places_free(probe->places, probe->place_count);
+	free_percpu(probe->tally);
+	kfree(probe);
+}
+
+/* Frees the probe if it fails. */
+static int arm_probe(struct ktrace_probe *probe)
+{
+	struct ktrace_session *session = probe->session;
+	LIST_HEAD(batch);
+	u32 first_site;
+	int error = 0;
+
+	mutex_lock(&ktrace_sites_lock);
+	first_site = session->next_site;
+	for (u32 i = 0; i < probe->place_count && !error; i++) {
+		if (gather_place(probe, i, &batch))
+			continue;
+		error = -ENOMEM;
+		if (session->next_site - KTRACE_FIRST_SITE >= KTRACE_MAX_SITES)
+			error = ktrace_refuse(session, -E2BIG, "a session has at most %u sites",
+					      KTRACE_MAX_SITES);
+	}
+	if (error) {
+		list_del(&probe->watch);
+		free_probe(probe);
+		session->next_site = first_site;
+	} else {
+		ktrace_sites_arm(&batch);
+	}
+	mutex_unlock(&ktrace_sites_lock);
+	return error;
+}
+
+int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *attach)
+{
+	const struct ktrace_program *program = ktrace_program_find(session, attach->program);
+	struct ktrace_checked_place *places;
+	struct ktrace_probe *probe;
+	int error;
+
+	if (!program)
+		return -ENOENT;
+	if (attach->kind < KTRACE_PROBE_ENTRY || attach->kind > KTRACE_PROBE_SYSCALL)
+		return ktrace_refuse(session, -EINVAL, "unknown kind of probe %u", attach->kind);
+	if (session->probe_count == KTRACE_MAX_PROBES)
+		return ktrace_refuse(session, -E2BIG, "a session has at most %u probes",
+				     KTRACE_MAX_PROBES);
+	places = ktrace_places_copy(session, attach);
+	if (IS_ERR(places))
+		return PTR_ERR(places);
+
+	probe = kmalloc(sizeof(*probe), KTRACE_GFP);
+	if (!probe) {
+		ktrace_places_free(places, attach->place_count);
+		return -ENOMEM;
+	}
+	*probe = (struct ktrace_probe){
+		.session = session,
+		.program = program,
+		.tally = alloc_percpu_gfp(struct ktrace_tally, KTRACE_GFP),
+		.kind = attach->kind,
+		.id = session->probe_count,
+		.places = places,
+		.place_count = attach->place_count,
+		.sites = LIST_HEAD_INIT(probe->sites),
+		.watch = LIST_HEAD_INIT(probe->watch),
+	};
+	if (!probe->tally || xa_insert(&session->probes, probe->id, probe, GFP_KERNEL)) {
+		free_probe(probe);
+		return -ENOMEM;
+	}
+	error = arm_probe(probe);
+	if (!error)
+		attach->probe = session->probe_count++;
+	return error;
+}
+
+void ktrace_probe_take_misses(struct ktrace_probe *probe)
+{
+	struct ktrace_site *site;
+
+	lockdep_assert_held(&ktrace_sites_lock);
+	if (!probe->inexact)
+		return;
+	list_for_each_entry(site, &probe->sites, sibling)
+		if (site->state == KTRACE_SITE_ARMED && site->provider->take_misses)
+			probe->provider_misses += site->provider->take_misses(site);
+}
+
+/* The kernel counts a kprobe's misses whether or not its session runs. */
+void ktrace_probes_forget_misses(struct ktrace_session *session)
+{
+	struct ktrace_probe *probe;
+	unsigned long id;
+
+	mutex_lock(&ktrace_sites_lock);
+	xa_for_each(&session->probes, id, probe) {
+		ktrace_probe_take_misses(probe);
+		probe->provider_misses = 0;
+	}
+	mutex_unlock(&ktrace_sites_lock);
+}
+
+static void withdraw_site(struct ktrace_site *site, struct list_head *batch)
+{
+	site->module = NULL;
+	if (site->state == KTRACE_SITE_ARMED)
+		list_add_tail(&site->batch, batch);
+}
+
+static void withdraw_probe(struct ktrace_probe *probe, struct list_head *batch)
+{
+	struct ktrace_site *site;
+
+	ktrace_probe_take_misses(probe);
+	list_del_init(&probe->watch);
+	list_for_each_entry(site, &probe->sites, sibling)
+		withdraw_site(site, batch);
+}
+
+void ktrace_probe_detach(struct ktrace_probe *probe)
+{
+	LIST_HEAD(batch);
+
+	mutex_lock(&ktrace_sites_lock);
+	withdraw_probe(probe, &batch);
+	ktrace_sites_disarm(&batch);
+	mutex_unlock(&ktrace_sites_lock);
+}
+
+void ktrace_probes_detach(struct ktrace_session *session)
+{
+	struct ktrace_probe *probe;
+	unsigned long id;
+	LIST_HEAD(batch);
+
+	mutex_lock(&ktrace_sites_lock);
+	xa_for_each(&session->probes, id, probe)
+		withdraw_probe(probe, &batch);
+	/* Even with no site left, a handler on another's hook may have seen the session running. */
+	if (list_empty(&batch) && session->target)
+		synchronize_rcu_expedited();
+	ktrace_sites_disarm(&batch);
+	mutex_unlock(&ktrace_sites_lock);
+}
+
+void ktrace_probes_free(struct ktrace_session *session)
+{
+	struct ktrace_probe *probe;
+	unsigned long id;
+
+	xa_for_each(&session->probes, id, probe)
+		free_probe(probe);
+	xa_destroy(&session->probes);
+	xa_destroy(&session->sites);
+}
+
+void ktrace_probes_enter_module(struct ktrace_module *module)
+{
+	struct ktrace_probe *probe;
+	LIST_HEAD(batch);
+
+	list_for_each_entry(probe, &watchers, watch) {
+		for (u32 i = 0; i < probe->place_count; i++) {
+			const char *name = probe->places[i].module;
+
+			if (name && !strcmp(name, module->module->name))
+				probe->unarmed += gather_module(probe, i, module, &batch);
+		}
+	}
+	ktrace_sites_arm(&batch);
+}
+
+void ktrace_probes_leave_module(struct ktrace_module *module, bool init_only)
+{
+	struct ktrace_probe *probe;
+	struct ktrace_site *site;
+	LIST_HEAD(batch);
+
+	list_for_each_entry(probe, &watchers, watch) {
+		ktrace_probe_take_misses(probe);
+		list_for_each_entry(site, &probe->sites, sibling)
+			if (site->module == module &&
+			    (!init_only || within_module_init(site->address, module->module)))
+				withdraw_site(site, &batch);
+	}
+	ktrace_sites_disarm(&batch);
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/slab.h>
+
+#include "kmod/providers/filter.h"
+
+/* PERMANENT keeps the ftrace_enabled sysctl from silencing us: it then fails instead. */
+static struct ftrace_ops ops = { .flags = FTRACE_OPS_FL_PERMANENT };
+static unsigned int hooked;
+
+/* One bad address fails a whole batch without saying which, so halve it until that shows. */
+static int bisect(struct ftrace_ops *scratch, unsigned long *ips, unsigned int count)
+{
+	int error = ftrace_set_filter_ips(scratch, ips, count, 0, 1);
+	unsigned int half = count / 2;
+
+	if (error != -EINVAL)
+		return error;
+	if (count == 1) {
+		*ips = 0;
+		return 0;
+	}
+	return bisect(scratch, ips, half) ?: bisect(scratch, ips + half, count - half);
+}
+
+/* Zeroes each address that ftrace does not know. */
+int ktrace_filter_vet(unsigned long *ips, unsigned int count)
+{
+	struct ftrace_ops *scratch;
+	int error;
+
+	if (!count)
+		return 0;
+	scratch = kzalloc(sizeof(*scratch), GFP_KERNEL);
+	if (!scratch)
+		return -ENOMEM;
+	error = bisect(scratch, ips, count);
+	ftrace_free_filter(scratch);
+	kfree(scratch);
+	return error;
+}
+
+/* An empty filter would mean every function, so the ops is registered only while it has one. */
+int ktrace_filter_add(unsigned long *ips, unsigned int count, ftrace_func_t handler)
+{
+	int error;
+
+	if (!count)
+		return 0;
+	error = ftrace_set_filter_ips(&ops, ips, count, 0, !hooked);
+	if (!error && !hooked) {
+		ops.func = handler;
+		error = register_ftrace_function(&ops);
+	}
+	if (!error)
+		hooked += count;
+	return error;
+}
+
+/*
+ * @ips is NULL if the caller had no memory to list them. A hook that stays for
+ * that or any other reason finds no site, and goes with the last one.
+ */
+void ktrace_filter_remove(unsigned long *ips, unsigned int count)
+{
+	if (!count)
+		return;
+	hooked -= count;
+	if (!hooked)
+		WARN_ON_ONCE(unregister_ftrace_function(&ops));
+	else if (ips)
+		ftrace_set_filter_ips(&ops, ips, count, 1, 0);
+}
+
+void ktrace_filter_exit(void)
+{
+	ftrace_free_filter(&ops);
+}

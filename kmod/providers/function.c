@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Function entries and returns, through ftrace. */
+#include <linux/slab.h>
+
+#include "kmod/compat/kernel.h"
+#include "kmod/hit.h"
+#include "kmod/providers/filter.h"
+#include "kmod/providers/frames.h"
+
+#define CHAINS (1 << 15)
+
+static struct hlist_head chains[CHAINS];
+
+/* Functions are aligned and dense, so their addresses need no mixing. */
+static __always_inline struct hlist_head *chain_of(unsigned long ip)
+{
+	return &chains[(ip >> 4) % CHAINS];
+}
+
+#define for_each_site_at(site, ip, sessions)                \
+	ktrace_for_each_site(site, chain_of(ip), sessions) \
+		if ((site)->hook != (ip)) {} else
+
+/* RCU may not be watching the idle task. Only the rude grace period protects sites there. */
+static __always_inline bool is_unwatched(void)
+{
+	return unlikely(!current->pid) && !rcu_is_watching();
+}
+
+static noinline void miss_entry(unsigned long ip, unsigned long sessions, enum ktrace_miss cause)
+{
+	struct ktrace_site *site;
+
+	for_each_site_at(site, ip, sessions)
+		ktrace_hit_miss(site, cause);
+}
+
+static noinline void miss_return(unsigned long ip, unsigned long sessions, u64 newest,
+				 enum ktrace_miss cause)
+{
+	struct ktrace_site *site;
+
+	for_each_site_at(site, ip, sessions)
+		if (ktrace_site_awaits(site, newest, KTRACE_PROBE_RETURN))
+			this_cpu_inc(site->tally->missed[cause]);
+}
+
+static __always_inline void await_return(unsigned long ip, struct pt_regs *regs,
+					 unsigned long sessions, u64 newest)
+{
+	struct ktrace_frame *frame;
+
+	/* The pool cannot take a frame back while an NMI has interrupted it doing so. */
+	if (unlikely(in_nmi())) {
+		miss_return(ip, sessions, newest, KTRACE_MISSED_NMI);
+		return;
+	}
+	frame = ktrace_frame_push(regs);
+	if (unlikely(!frame)) {
+		miss_return(ip, sessions, newest, KTRACE_MISSED_FRAMES);
+		return;
+	}
+	*frame = (struct ktrace_frame){ ip, { sessions, newest, ktrace_clock_ticks() } };
+}
+
+static void on_entry(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
+		     struct ftrace_regs *fregs)
+{
+	struct pt_regs *regs = &arch_ftrace_regs(fregs)->regs;
+	unsigned int context, outer;
+	struct ktrace_site *site;
+	struct ktrace_task *task;
+	unsigned long sessions;
+	u64 newest = 0;
+
+	preempt_disable_notrace();
+	task = ktrace_task_current();
+	if (is_unwatched()) {
+		miss_entry(ip, task->sessions & ktrace_running & ~ktrace_cgroup_sessions,
+			   KTRACE_MISSED_IDLE);
+		goto out;
+	}
+	sessions = ktrace_target_sessions(task);
+	if (!sessions)
+		goto out;
+	context = ktrace_context_now();
+	outer = ktrace_context_swap(context);
+	if (unlikely(outer == context)) {
+		miss_entry(ip, sessions, KTRACE_MISSED_RECURSION);
+		goto out;
+	}
+	for_each_site_at(site, ip, sessions)
+		newest = ktrace_hit_enter(site, task, regs, newest, KTRACE_PROBE_ENTRY);
+	if (newest)
+		await_return(ip, regs, sessions, newest);
+	ktrace_context_set(outer);
+out:
+	preempt_enable_notrace();
+}
+NOKPROBE_SYMBOL(on_entry);
+
+/* rethook has turned preemption off. */
+static void on_return(KTRACE_RETHOOK_PARAMS(node, regs))
+{
+	const struct ktrace_frame *frame = ktrace_frame_of(node);
+	unsigned long sessions = frame->call.sessions & READ_ONCE(ktrace_running);
+	unsigned int context = ktrace_context_now(), outer = ktrace_context_swap(context);
+	struct ktrace_site *site;
+	struct ktrace_task *task;
+
+	if (unlikely(outer == context)) {
+		miss_return(frame->hook, sessions, frame->call.newest, KTRACE_MISSED_RECURSION);
+	} else if (is_unwatched()) {
+		miss_return(frame->hook, sessions, frame->call.newest, KTRACE_MISSED_IDLE);
+	} else {
+		task = ktrace_task_current();
+		for_each_site_at(site, frame->hook, sessions)
+			if (ktrace_site_awaits(site, frame->call.newest, KTRACE_PROBE_RETURN))
+				ktrace_hit_fire(site, task, regs, frame->call.ticks,
+						KTRACE_PROBE_RETURN);
+	}
+	ktrace_context_set(outer);
+}
+NOKPROBE_SYMBOL(on_return);
+
+static bool is_hooked(unsigned long ip)
+{
+	struct ktrace_site *site;
+
+	hlist_for_each_entry(site, chain_of(ip), chain)
+		if (site->hook == ip)
+			return true;
+	return false;
+}
+
+static unsigned int count_sites(struct list_head *batch, bool returns_only)
+{
+	struct ktrace_site *site;
+	unsigned int count = 0;
+
+	list_for_each_entry(site, batch, batch)
+		count += !returns_only || site->kind == KTRACE_PROBE_RETURN;
+	return count;
+}
+
+static int refuse_untraceable(struct list_head *batch, unsigned long *ips)
+{
+	struct ktrace_site *site, *next;
+	unsigned int count = 0;
+	int error;
+
+	list_for_each_entry_safe(site, next, batch, batch) {
+		site->hook = ktrace_arch_ftrace_call(site->address);
+		if (site->hook)
+			ips[count++] = ktrace_filter_ip(site->hook);
+		else
+			ktrace_site_refuse(site, KTRACE_SITE_NOTRACE);
+	}
+	error = ktrace_filter_vet(ips, count);
+	if (error)
+		return error;
+	list_for_each_entry_safe(site, next, batch, batch)
+		if (!*ips++)
+			ktrace_site_refuse(site, KTRACE_SITE_NOTRACE);
+	return 0;
+}
+
+/* Returns how many hooks are new, with their addresses in @ips. */
+static unsigned int publish(struct list_head *batch, unsigned long *ips)
+{
+	struct ktrace_site *site, *next;
+	unsigned int count = 0;
+	int pool_error = 0;
+
+	list_for_each_entry_safe(site, next, batch, batch) {
+		bool is_return = site->kind == KTRACE_PROBE_RETURN;
+		bool is_new = !is_hooked(site->hook);
+
+		if (is_return)
+			pool_error = pool_error ?: ktrace_frames_get(on_return);
+		if (is_return && pool_error)
+			ktrace_site_fail(site, pool_error);
+		else if (!ktrace_site_publish(site, chain_of(site->hook)))
+			ktrace_frames_put(is_return);
+		else if (is_new)
+			ips[count++] = ktrace_filter_ip(site->hook);
+	}
+	return count;
+}
+
+static void arm(struct list_head *batch)
+{
+	unsigned long *ips = kvmalloc_array(count_sites(batch, false), sizeof(*ips), GFP_KERNEL);
+	int error = ips ? refuse_untraceable(batch, ips) : -ENOMEM;
+	unsigned int returns = 0;
+	struct ktrace_site *site, *next;
+
+	if (!error) {
+		ktrace_frames_vet(batch);
+		error = ktrace_filter_add(ips, publish(batch, ips), on_entry);
+		returns = count_sites(batch, true);
+	}
+	kvfree(ips);
+	if (!error)
+		return;
+	list_for_each_entry_safe(site, next, batch, batch)
+		ktrace_site_fail(site, error);
+	ktrace_frames_put(returns);
+	/* A site that shared a hook was visible for a moment. */
+	synchronize_rcu_tasks_rude();
+}
+
+static void disarm(struct list_head *batch)
+{
+	unsigned long *ips = kvmalloc_array(count_sites(batch, false), sizeof(*ips), GFP_KERNEL);
+	struct ktrace_site *site;
+	unsigned int count = 0;
+
+	list_for_each_entry(site, batch, batch) {
+		ktrace_site_unpublish(site);
+		if (is_hooked(site->hook))
+			continue;
+		if (ips)
+			ips[count] = ktrace_filter_ip(site->hook);
+		count++;
+	}
+	ktrace_filter_remove(ips, count);
+	kvfree(ips);
+	ktrace_frames_put(count_sites(batch, true));
+}
+
+const struct ktrace_provider ktrace_function_provider = {
+	.arm = arm,
+	.disarm = disarm,
+	.saved = KTRACE_SAVED_ARGS,
+	.runs_when_idle = true,
+};

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A session: one open file, with its probes, targets, rings and maps.
+ *
+ * Each session has a slot, and a set of sessions is a mask of slots. A site
+ * fires for the sessions that are both in ktrace_running and in the task's own
+ * set, so one bit starts and stops all of a session's probes.
+ *
+ * Handlers run with preemption off and take no reference. All that they use is
+ * unpublished first, and freed after a grace period. Task work can outlive the
+ * file, so it holds a reference, and the last one frees the session.
+ *
+ * Lock order:
+ *	session->lock		one request at a time; held across user copies
+ *	  ktrace_sites_lock	sites, providers and modules; never across a user copy
+ *	  spills->lock
+ *	    spill->lock
+ *	      backlog->lock
+ */
+#ifndef KTRACE_SESSION_H
+#define KTRACE_SESSION_H
+
+#include <linux/kref.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+
+#include "kmod/backlog.h"
+#include "kmod/rings.h"
+
+struct ktrace_session {
+	struct kref ref;
+	struct mutex lock;
+	unsigned int slot;
+	enum ktrace_state state;
+	struct ktrace_reason reason;
+	bool has_reason; /* the request in progress has left one */
+	struct pid_namespace *pid_namespace;
+	struct mem_cgroup *memcg;
+
+	enum ktrace_target_kind target;
+	struct cgroup *cgroup;
+	bool may_wait;
+
+	struct ktrace_rings rings;
+	struct delayed_work tick;
+	unsigned long latency; /* in jiffies */
+
+	struct ktrace_backlog backlog;
+	struct xarray spills;
+	struct mutex spills_lock;
+
+	struct xarray probes;
+	struct xarray sites;
+	u32 probe_count;
+	u32 next_site;
+
+	struct xarray programs;
+	u32 program_count;
+	u32 record_bytes;
+	struct ktrace_workspace __percpu *workspace;
+
+	u32 map_count;
+	struct ktrace_map *maps[KTRACE_MAX_MAPS];
+
+	struct rcu_head rcu;
+};
+
+extern unsigned long ktrace_running;
+
+struct ktrace_session *ktrace_session_create(void);
+int ktrace_session_setup(struct ktrace_session *session, struct ktrace_setup *setup);
+int ktrace_session_start(struct ktrace_session *session);
+void ktrace_session_switch_off(struct ktrace_session *session);
+void ktrace_session_stop(struct ktrace_session *session);
+struct ktrace_session *ktrace_session_in(unsigned int slot);
+struct ktrace_session *ktrace_session_get(unsigned int slot);
+void ktrace_session_put(struct ktrace_session *session);
+
+/* Leaves the reason for KTRACE_IOC_REASON, and returns @error. */
+__printf(3, 4) int ktrace_refuse(struct ktrace_session *session, int error, const char *format, ...);
+
+static inline enum ktrace_state ktrace_session_state(const struct ktrace_session *session)
+{
+	/* Pairs with the release in ktrace_session_setup(): past OPEN, the rings exist. */
+	return smp_load_acquire(&session->state);
+}
+
+#endif

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A site is one probe at one hook. Providers arm sites and keep them on RCU
+ * chains that their handlers walk, so a hook serves any number of probes and
+ * sessions, and taking a site away needs no memory and cannot fail.
+ */
+#ifndef KTRACE_SITE_H
+#define KTRACE_SITE_H
+
+#include <linux/list.h>
+#include <linux/mutex.h>
+#include <linux/percpu.h>
+
+#include "kmod/compat/arch.h"
+
+/* A probe's counters on one CPU. */
+struct ktrace_tally {
+	u64 hits;
+	u64 entered; /* calls whose return is awaited */
+	u64 filtered;
+	u64 spilled;
+	u64 lost[KTRACE_LOSSES];
+	u64 missed[KTRACE_MISSES];
+};
+
+/* A program of one instruction is decoded when its site is made, and runs inline. */
+enum ktrace_action {
+	KTRACE_ACTION_COUNT,
+	KTRACE_ACTION_RECORD,
+	KTRACE_ACTION_INTERPRET,
+};
+
+struct ktrace_site {
+	/* A hit reads only these, which share a cache line. */
+	struct hlist_node chain;
+	unsigned long hook; /* what its provider's handler knows it by */
+	unsigned long session_bit;
+	struct ktrace_tally __percpu *tally;
+	struct ktrace_ring __percpu *ring;
+	u64 serial; /* grows with each arming, so a chain has the newest first */
+	u32 id;
+	u8 record_size; /* of the default record */
+	u8 arg_count;
+	u8 action;
+	u8 kind;
+
+	struct ktrace_probe *probe;
+	const struct ktrace_provider *provider;
+	const struct ktrace_arg *args; /* NULL for slots in order */
+	unsigned long address;
+	u32 offset;
+	u32 place;
+	enum ktrace_site_state state;
+	int error;
+	struct ktrace_module *module; /* while it is armed in one */
+	char *symbol; /* if its place is in a module */
+	void *private; /* its provider's */
+	struct list_head sibling; /* in its probe */
+	struct list_head batch;
+} ____cacheline_aligned;
+
+/*
+ * Sites come in batches, linked through @batch, since patching text costs much
+ * the same for one as for thousands. All calls hold ktrace_sites_lock.
+ */
+struct ktrace_provider {
+	/* Each site leaves the batch through ktrace_site_refuse(), or is published. */
+	void (*arm)(struct list_head *batch);
+	/* Unpublishes the sites. The caller waits for handlers that still use them. */
+	void (*disarm)(struct list_head *batch);
+	/* Optional: takes the count of misses that the kernel keeps for a site. */
+	unsigned long (*take_misses)(struct ktrace_site *site);
+	enum ktrace_saved saved;
+	bool runs_when_idle; /* where RCU is not watching */
+};
+
+extern const struct ktrace_provider ktrace_function_provider;
+extern const struct ktrace_provider ktrace_kprobe_provider;
+extern const struct ktrace_provider ktrace_syscall_provider;
+
+extern struct mutex ktrace_sites_lock;
+
+static __always_inline bool ktrace_kind_awaits(enum ktrace_probe_kind kind)
+{
+	return kind == KTRACE_PROBE_RETURN || kind == KTRACE_PROBE_SYSCALL;
+}
+
+static __always_inline bool ktrace_kind_is_syscall(enum ktrace_probe_kind kind)
+{
+	return kind == KTRACE_PROBE_SYSCALL_ENTRY || kind == KTRACE_PROBE_SYSCALL;
+}
+
+/* For providers. */
+void ktrace_site_refuse(struct ktrace_site *site, enum ktrace_site_state state);
+void ktrace_site_fail(struct ktrace_site *site, int error);
+bool ktrace_site_publish(struct ktrace_site *site, struct hlist_head *chain);
+void ktrace_site_unpublish(struct ktrace_site *site);
+
+void ktrace_sites_arm(struct list_head *batch);
+void ktrace_sites_disarm(struct list_head *batch);
+
+#endif

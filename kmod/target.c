@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "kmod/target.h"
+#include "kmod/wait.h"
+
+#define BATCH 1024
+
+unsigned long ktrace_cgroup_sessions __read_mostly;
+
+struct selection {
+	struct ktrace_session *session;
+	struct task_struct *root; /* NULL for all tasks */
+	bool not_self;
+};
+
+unsigned long ktrace_target_check_cgroups(unsigned long sessions)
+{
+	struct cgroup *cgroup = ktrace_current_cgroup();
+
+	for (unsigned long left = sessions & ktrace_cgroup_sessions; left; left &= left - 1) {
+		unsigned int slot = __ffs(left);
+
+		if (!cgroup_is_descendant(cgroup, ktrace_session_in(slot)->cgroup))
+			sessions &= ~BIT(slot);
+	}
+	return sessions;
+}
+
+static bool is_in_tree(struct task_struct *task, struct task_struct *root)
+{
+	for (; task->pid; task = rcu_dereference(task->real_parent)) {
+		if (same_thread_group(task, root))
+			return true;
+		/* The parent of a task that has been reaped may be long gone. */
+		if (!pid_alive(task))
+			break;
+	}
+	return false;
+}
+
+static bool is_wanted(const struct selection *selection, struct task_struct *task)
+{
+	struct ktrace_task *entry = ktrace_task_find(task);
+
+	if (entry && READ_ONCE(entry->sessions) & BIT(selection->session->slot))
+		return false;
+	if (selection->not_self && same_thread_group(task, current))
+		return false;
+	return !selection->root || is_in_tree(task, selection->root);
+}
+
+static unsigned int gather(const struct selection *selection, struct task_struct **tasks)
+{
+	struct task_struct *process, *task;
+	unsigned int count = 0;
+
+	rcu_read_lock();
+	for_each_process_thread(process, task) {
+		if (is_wanted(selection, task))
+			tasks[count++] = get_task_struct(task);
+		if (count == BATCH)
+			goto full;
+	}
+full:
+	rcu_read_unlock();
+	return count;
+}
+
+static int mark(struct ktrace_session *session, struct task_struct *task)
+{
+	int error = 0;
+
+	if (ktrace_session_waits(session))
+		error = ktrace_spill_provide(session, task);
+	return error ?: ktrace_task_mark(task, session->slot);
+}
+
+/*
+ * A child is on the task list before the fork handler runs. So it either gets
+ * the mark from its parent or shows in a later pass, and a pass that finds
+ * nothing is the last.
+ */
+static int mark_all(const struct selection *selection)
+{
+	struct task_struct **tasks = kmalloc_array(BATCH, sizeof(*tasks), GFP_KERNEL);
+	unsigned int count;
+	int error = 0;
+
+	if (!tasks)
+		return -ENOMEM;
+	while (!error && (count = gather(selection, tasks))) {
+		for (unsigned int i = 0; i < count; i++) {
+			error = error ?: mark(selection->session, tasks[i]);
+			put_task_struct(tasks[i]);
+		}
+		if (fatal_signal_pending(current))
+			error = -EINTR;
+		cond_resched();
+	}
+	kfree(tasks);
+	return error;
+}
+
+static int add_tree(struct selection *selection, pid_t pid)
+{
+	struct ktrace_session *session = selection->session;
+	int error;
+
+	rcu_read_lock();
+	selection->root = get_pid_task(find_vpid(pid), PIDTYPE_PID);
+	if (selection->root && is_in_tree(current, selection->root))
+		session->may_wait = false;
+	rcu_read_unlock();
+	if (!selection->root)
+		return ktrace_refuse(session, -ESRCH, "there is no process %d", pid);
+
+	session->target = KTRACE_TARGET_TREE;
+	assign_bit(session->slot, &ktrace_waiting_sessions, session->may_wait);
+	error = mark_all(selection);
+	put_task_struct(selection->root);
+	return error;
+}
+
+static int add_wide(struct selection *selection, const struct ktrace_target *target)
+{
+	struct ktrace_session *session = selection->session;
+
+	if (target->kind == KTRACE_TARGET_CGROUP) {
+		struct cgroup *cgroup = cgroup_get_from_fd(target->id);
+
+		if (IS_ERR(cgroup))
+			return ktrace_refuse(session, -EBADF, "not a directory of cgroup v2");
+		session->cgroup = cgroup;
+		set_bit(session->slot, &ktrace_cgroup_sessions);
+	} else if (target->id) {
+		return ktrace_refuse(session, -EINVAL, "the whole system takes no id");
+	}
+	session->target = target->kind;
+	ktrace_tasks_mark_new(session->slot);
+	return mark_all(selection);
+}
+
+int ktrace_target_add(struct ktrace_session *session, struct ktrace_target *target)
+{
+	struct selection selection = {
+		.session = session,
+		.not_self = target->flags & KTRACE_TARGET_NOT_SELF,
+	};
+	bool is_tree = target->kind == KTRACE_TARGET_TREE, is_first = !session->target;
+	int error;
+
+	if (target->kind < KTRACE_TARGET_TREE || target->kind > KTRACE_TARGET_SYSTEM)
+		return ktrace_refuse(session, -EINVAL, "unknown kind of target %u", target->kind);
+	if (target->flags & ~KTRACE_TARGET_NOT_SELF)
+		return ktrace_refuse(session, -EINVAL, "unknown target flags %#x", target->flags);
+	if (!is_first && !(is_tree && session->target == KTRACE_TARGET_TREE))
+		return ktrace_refuse(session, -EBUSY, "only process trees can share a session");
+
+	error = is_tree ? add_tree(&selection, target->id) : add_wide(&selection, target);
+	/* A session must not start on half a target. */
+	if (error && is_first)
+		ktrace_target_clear(session);
+	target->waits = ktrace_session_waits(session);
+	return error;
+}
+
+/* Only while the session does not run. */
+void ktrace_target_clear(struct ktrace_session *session)
+{
+	if (!session->target)
+		return;
+	ktrace_tasks_unmark(session->slot);
+	clear_bit(session->slot, &ktrace_waiting_sessions);
+	clear_bit(session->slot, &ktrace_cgroup_sessions);
+	if (session->cgroup)
+		cgroup_put(session->cgroup);
+	session->cgroup = NULL;
+	session->target = 0;
+}

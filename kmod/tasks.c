@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#include "kmod/tasks.h"
+#include "kmod/tracepoint.h"
+#include "kmod/wait.h"
+
+#define RESERVE 512
+
+/* No task has these names. The idle one can be constant since a ring has one idle task. */
+enum { NAME_NONE, NAME_IDLE, NAME_STRANGER };
+
+struct hlist_head ktrace_task_table[1 << KTRACE_TASK_HASH_BITS];
+
+/* Stand-ins for tasks outside the table, which only sessions on the whole system see. */
+static DEFINE_PER_CPU(struct ktrace_task, idle) = { .name_id = NAME_IDLE };
+static DEFINE_PER_CPU(struct ktrace_task, stranger) = { .name_id = NAME_STRANGER };
+
+static DEFINE_RAW_SPINLOCK(table_lock); /* guards changes to the table, and these: */
+static HLIST_HEAD(reserve);
+static unsigned int reserve_count;
+static unsigned long wide_sessions; /* they target every new process */
+static u64 untracked[KTRACE_MAX_SESSIONS];
+
+static atomic64_t last_name_id = ATOMIC64_INIT(NAME_STRANGER);
+
+/* Each session, and each queued piece of task work, is a user. */
+static DEFINE_MUTEX(users_lock);
+static refcount_t users;
+
+/* Never NULL. Needs preemption off. */
+struct ktrace_task *ktrace_task_current(void)
+{
+	/* RCU may not be watching the idle task, so it stays out of the table. */
+	if (!current->pid)
+		return raw_cpu_ptr(&idle);
+	return ktrace_task_find(current) ?: raw_cpu_ptr(&stranger);
+}
+
+/* Such an entry stands for different tasks in turn, so it can keep nothing. */
+bool ktrace_task_is_stranger(const struct ktrace_task *task)
+{
+	return task->name_id == NAME_STRANGER;
+}
+
+/* As __task_pid_nr_ns(), which may itself be probed. */
+u32 ktrace_task_id(struct pid_namespace *namespace, enum pid_type type)
+{
+	struct pid *pid;
+
+	if (!namespace->level)
+		return type == PIDTYPE_PID ? current->pid : current->tgid;
+	pid = READ_ONCE(current->thread_pid);
+	if (pid && type != PIDTYPE_PID)
+		pid = READ_ONCE(current->signal->pids[type]);
+	if (!pid || pid->level < namespace->level || pid->numbers[namespace->level].ns != namespace)
+		return 0;
+	return pid->numbers[namespace->level].nr;
+}
+
+/* Describes the current task, and returns the id under which that can be remembered. */
+u64 ktrace_task_describe(const struct ktrace_task *task, struct pid_namespace *namespace,
+			 struct ktrace_task_name *name)
+{
+	/* Pairs with the release in set_name(): a torn name has an old id, and is told again. */
+	u64 name_id = smp_load_acquire(&task->name_id);
+
+	*name = (struct ktrace_task_name){
+		.pid = ktrace_task_id(namespace, PIDTYPE_TGID),
+		.tid = ktrace_task_id(namespace, PIDTYPE_PID),
+		.cpu = raw_smp_processor_id(),
+	};
+	memcpy(name->comm, ktrace_task_comm(task), sizeof(name->comm) - 1);
+	return name_id == NAME_STRANGER ? NAME_NONE : name_id;
+}
+
+static void set_name(struct ktrace_task *entry, const char *comm)
+{
+	strscpy_pad(entry->comm, comm, sizeof(entry->comm));
+	/* Pairs with the acquire in ktrace_task_describe(). */
+	smp_store_release(&entry->name_id, atomic64_inc_return(&last_name_id));
+}
+
+static struct ktrace_task *find_or_add(struct task_struct *task)
+{
+	struct ktrace_task *entry = ktrace_task_find(task);
+
+	lockdep_assert_held(&table_lock);
+	if (entry || !reserve_count)
+		return entry;
+
+	entry = hlist_entry(reserve.first, struct ktrace_task, chain);
+	hlist_del(&entry->chain);
+	reserve_count--;
+	entry->task = task;
+	set_name(entry, task->comm);
+	hlist_add_head_rcu(&entry->chain, ktrace_task_bucket(task));
+	return entry;
+}
+
+void ktrace_tasks_refill(void)
+{
+	while (READ_ONCE(reserve_count) < RESERVE) {
+		struct ktrace_task *entry = kzalloc(sizeof(*entry), GFP_KERNEL | __GFP_NOWARN);
+
+		if (!entry)
+			return;
+		raw_spin_lock_irq(&table_lock);
+		hlist_add_head(&entry->chain, &reserve);
+		reserve_count++;
+		raw_spin_unlock_irq(&table_lock);
+	}
+}
+
+static void refill_in_worker(struct work_struct *work)
+{
+	ktrace_tasks_refill();
+}
+
+static DECLARE_WORK(refill_work, refill_in_worker);
+
+static struct ktrace_task *add_child(struct task_struct *child, unsigned long sessions)
+{
+	struct ktrace_task *entry = find_or_add(child);
+	unsigned int slot;
+
+	if (!entry) {
+		for_each_set_bit(slot, &sessions, KTRACE_MAX_SESSIONS)
+			untracked[slot]++;
+		return NULL;
+	}
+	/* The child's return from fork is not a call of its own. */
+	entry->call.sessions = ~0UL;
+	WRITE_ONCE(entry->sessions, entry->sessions | sessions);
+	return entry;
+}
+
+static void on_new_task(void *data, struct task_struct *child, unsigned long clone_flags)
+{
+	struct ktrace_task *parent, *entry = NULL;
+	unsigned long sessions, flags;
+
+	preempt_disable_notrace();
+	parent = ktrace_task_find(current);
+	if (!parent && !READ_ONCE(wide_sessions))
+		goto out;
+
+	raw_spin_lock_irqsave(&table_lock, flags);
+	/* A thread of a process that was left out stays out. */
+	sessions = (parent ? parent->sessions : 0) | (clone_flags & CLONE_THREAD ? 0 : wide_sessions);
+	if (sessions)
+		entry = add_child(child, sessions);
+	raw_spin_unlock_irqrestore(&table_lock, flags);
+
+	if (entry && ktrace_task_may_wait(entry))
+		ktrace_wait_queue(entry);
+	if (READ_ONCE(reserve_count) < RESERVE / 2) {
+		queue_work(system_highpri_wq, &refill_work);
+		if (parent)
+			ktrace_wait_queue(parent);
+	}
+out:
+	preempt_enable_notrace();
+}
+
+/* This fires before the task has its new name, which is why an entry keeps its own copy. */
+static void on_rename(void *data, struct task_struct *task, const char *comm)
+{
+	struct ktrace_task *entry;
+
+	preempt_disable_notrace();
+	entry = ktrace_task_find(task);
+	if (entry)
+		set_name(entry, comm);
+	preempt_enable_notrace();
+}
+
+static void on_exit(void *data, struct task_struct *task)
+{
+	struct ktrace_task *entry;
+
+	preempt_disable_notrace();
+	entry = ktrace_task_find(task);
+	if (entry && ktrace_task_may_wait(entry))
+		ktrace_wait_queue(entry);
+	preempt_enable_notrace();
+}
+
+/* Probes fire after a task's exit, but not after this. */
+static void on_free(void *data, struct task_struct *task)
+{
+	struct ktrace_task *entry;
+	unsigned long flags;
+
+	preempt_disable_notrace();
+	entry = ktrace_task_find(task);
+	if (entry) {
+		raw_spin_lock_irqsave(&table_lock, flags);
+		hlist_del_rcu(&entry->chain);
+		raw_spin_unlock_irqrestore(&table_lock, flags);
+		kfree_rcu(entry, rcu);
+	}
+	preempt_enable_notrace();
+}
+
+static struct ktrace_tracepoint life_cycle[] = {
+	KTRACE_TRACEPOINT(sched_process_free, on_free),
+	KTRACE_TRACEPOINT(sched_process_exit, on_exit),
+	KTRACE_TRACEPOINT(task_rename, on_rename),
+	KTRACE_TRACEPOINT(task_newtask, on_new_task),
+};
+
+int ktrace_tasks_get(void)
+{
+	int error = 0;
+
+	mutex_lock(&users_lock);
+	if (!refcount_inc_not_zero(&users)) {
+		error = ktrace_tracepoints_register(life_cycle, ARRAY_SIZE(life_cycle));
+		if (!error)
+			refcount_set(&users, 1);
+	}
+	mutex_unlock(&users_lock);
+	return error;
+}
+
+/* For handlers, which can keep the table alive but not bring it to life. */
+bool ktrace_tasks_get_live(void)
+{
+	return refcount_inc_not_zero(&users);
+}
+
+static void free_entries(struct hlist_head *head)
+{
+	struct ktrace_task *entry;
+	struct hlist_node *next;
+
+	hlist_for_each_entry_safe(entry, next, head, chain) {
+		hlist_del(&entry->chain);
+		kfree(entry);
+	}
+}
+
+void ktrace_tasks_put(void)
+{
+	if (!refcount_dec_and_mutex_lock(&users, &users_lock))
+		return;
+	ktrace_tracepoints_unregister(life_cycle, ARRAY_SIZE(life_cycle));
+	synchronize_rcu_expedited();
+	cancel_work_sync(&refill_work);
+	for (size_t i = 0; i < ARRAY_SIZE(ktrace_task_table); i++)
+		free_entries(&ktrace_task_table[i]);
+	free_entries(&reserve);
+	reserve_count = 0;
+	mutex_unlock(&users_lock);
+}
+
+/* Makes @task a target of the session in @slot, unless it is dead. */
+int ktrace_task_mark(struct task_struct *task, unsigned int slot)
+{
+	struct ktrace_task *entry;
+	int error = 0;
+
+	ktrace_tasks_refill();
+
+	/* RCU holds off on_free() for a task that is alive now, and the task's lock a rename. */
+	rcu_read_lock();
+	task_lock(task);
+	raw_spin_lock_irq(&table_lock);
+	if (pid_alive(task)) {
+		entry = find_or_add(task);
+		if (entry)
+			WRITE_ONCE(entry->sessions, entry->sessions | BIT(slot));
+		else
+			error = -ENOMEM;
+	}
+	raw_spin_unlock_irq(&table_lock);
+	task_unlock(task);
+	rcu_read_unlock();
+	return error;
+}
+
+static void set_wide_sessions(unsigned long sessions)
+{
+	unsigned int cpu;
+
+	lockdep_assert_held(&table_lock);
+	WRITE_ONCE(wide_sessions, sessions);
+	for_each_possible_cpu(cpu) {
+		WRITE_ONCE(per_cpu_ptr(&idle, cpu)->sessions, sessions);
+		WRITE_ONCE(per_cpu_ptr(&stranger, cpu)->sessions, sessions);
+	}
+}
+
+/* Makes every process that is forked from now on a target. */
+void ktrace_tasks_mark_new(unsigned int slot)
+{
+	raw_spin_lock_irq(&table_lock);
+	set_wide_sessions(wide_sessions | BIT(slot));
+	raw_spin_unlock_irq(&table_lock);
+}
+
+#define for_each_entry(entry, bucket)                                        \
+	for ((bucket) = 0; (bucket) < ARRAY_SIZE(ktrace_task_table); (bucket)++) \
+		hlist_for_each_entry_rcu(entry, &ktrace_task_table[bucket], chain)
+
+void ktrace_tasks_unmark(unsigned int slot)
+{
+	struct ktrace_task *entry;
+	size_t bucket;
+	bool found;
+
+	raw_spin_lock_irq(&table_lock);
+	set_wide_sessions(wide_sessions & ~BIT(slot));
+	raw_spin_unlock_irq(&table_lock);
+
+	/* A task can pass the mark to a child in a bucket that the walk has left behind. */
+	do {
+		found = false;
+		rcu_read_lock();
+		for_each_entry(entry, bucket) {
+			if (!(READ_ONCE(entry->sessions) & BIT(slot)))
+				continue;
+			raw_spin_lock_irq(&table_lock);
+			WRITE_ONCE(entry->sessions, entry->sessions & ~BIT(slot));
+			raw_spin_unlock_irq(&table_lock);
+			clear_bit(slot, &entry->behind);
+			found = true;
+		}
+		rcu_read_unlock();
+	} while (found);
+	WRITE_ONCE(untracked[slot], 0);
+}
+
+u64 ktrace_tasks_untracked(unsigned int slot)
+{
+	return READ_ONCE(untracked[slot]);
+}
+
+void ktrace_tasks_clear_words(unsigned int first, unsigned int count)
+{
+	struct ktrace_task *entry;
+	unsigned int cpu;
+	size_t bucket;
+
+	rcu_read_lock();
+	for_each_entry(entry, bucket)
+		memset64(entry->words + first, 0, count);
+	rcu_read_unlock();
+	for_each_possible_cpu(cpu)
+		memset64(per_cpu_ptr(&idle, cpu)->words + first, 0, count);
+}

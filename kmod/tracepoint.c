@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/string.h>
+
+#include "kmod/tracepoint.h"
+
+static void match(struct tracepoint *tracepoint, void *data)
+{
+	struct ktrace_tracepoint *hook = data;
+
+	if (!strcmp(tracepoint->name, hook->name))
+		hook->tracepoint = tracepoint;
+}
+
+int ktrace_tracepoints_register(struct ktrace_tracepoint *hooks, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct ktrace_tracepoint *hook = &hooks[i];
+		int error = -EOPNOTSUPP;
+
+		if (!hook->tracepoint)
+			for_each_kernel_tracepoint(match, hook);
+		if (hook->tracepoint)
+			error = tracepoint_probe_register(hook->tracepoint, hook->handler, NULL);
+		if (error) {
+			ktrace_tracepoints_unregister(hooks, i);
+			return error;
+		}
+	}
+	return 0;
+}
+
+/*
+ * Handlers may still be running. They touch data only with preemption off, so
+ * an RCU grace period covers that, and module exit waits for the code itself.
+ */
+void ktrace_tracepoints_unregister(struct ktrace_tracepoint *hooks, size_t count)
+{
+	while (count--)
+		tracepoint_probe_unregister(hooks[count].tracepoint, hooks[count].handler, NULL);
+}

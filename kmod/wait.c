@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/freezer.h>
+#include <linux/module.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "kmod/compat/kernel.h"
+#include "kmod/engine/capture.h"
+#include "kmod/probe.h"
+#include "kmod/wait.h"
+
+/* How long a stopping session gives its tasks to copy their own memory. */
+#define FINISH_JIFFIES HZ
+
+unsigned long ktrace_waiting_sessions __read_mostly;
+
+struct spilled {
+	struct ktrace_probe *probe;
+	struct ktrace_task_name name;
+	u64 exec_id; /* after an exec, addresses mean other memory */
+	u32 site;
+	u32 word_count;
+	u16 flags;
+	u16 first_reference;
+	u64 words[];
+};
+
+/* One task's in one session. Its handlers fill it; whoever holds the lock empties it. */
+struct ktrace_spill {
+	struct mutex lock;
+	struct ktrace_ring *crowded;
+	u64 ticket; /* of its last record in the backlog */
+	u32 used, room;
+	bool ripe; /* the syscall has ended, so its task is about to empty it */
+	u64 records[];
+};
+
+static unsigned long index_of(const struct task_struct *task)
+{
+	return (unsigned long)task / sizeof(*task);
+}
+
+struct ktrace_spill *ktrace_spill_find(struct ktrace_session *session)
+{
+	return xa_load(&session->spills, index_of(current));
+}
+
+static void free_spill(struct ktrace_spill *spill)
+{
+	mutex_destroy(&spill->lock);
+	kvfree(spill);
+}
+
+int ktrace_spill_provide(struct ktrace_session *session, struct task_struct *task)
+{
+	/* A syscall has an entry and an exit. */
+	u32 room = 2 * (sizeof(struct spilled) + session->record_bytes);
+	struct ktrace_spill *spill;
+	int error;
+
+	if (xa_load(&session->spills, index_of(task)))
+		return 0;
+	spill = kvmalloc(sizeof(*spill) + room, KTRACE_GFP);
+	if (!spill)
+		return -ENOMEM;
+	*spill = (struct ktrace_spill){ .room = room };
+	mutex_init(&spill->lock);
+	error = xa_insert(&session->spills, index_of(task), spill, GFP_KERNEL);
+	if (error)
+		free_spill(spill);
+	return error == -EBUSY ? 0 : error;
+}
+
+bool ktrace_spill_add(struct ktrace_spill *spill, const struct ktrace_site *site,
+		      struct ktrace_task *task, const struct ktrace_draft *draft, u16 flags)
+{
+	struct spilled *record = (void *)spill->records + spill->used;
+	struct ktrace_session *session = site->probe->session;
+	size_t size = struct_size(record, words, draft->used);
+
+	if (size > spill->room - spill->used)
+		return false;
+	*record = (struct spilled){
+		.probe = site->probe,
+		.exec_id = current->self_exec_id,
+		.site = site->id,
+		.word_count = draft->used,
+		.flags = flags,
+		.first_reference = draft->first_reference,
+	};
+	ktrace_task_describe(task, session->pid_namespace, &record->name);
+	memcpy(record->words, draft->words, draft->used * sizeof(u64));
+
+	spill->used += size;
+	spill->crowded = raw_cpu_ptr(site->ring);
+	spill->ripe |= site->kind == KTRACE_PROBE_SYSCALL;
+	set_bit(session->slot, &task->behind);
+	this_cpu_inc(site->tally->spilled);
+	return true;
+}
+
+static void hold(struct ktrace_session *session, struct ktrace_spill *spill,
+		 struct spilled *record, bool is_own)
+{
+	struct ktrace_draft draft = {
+		.words = record->words,
+		.used = record->word_count,
+		.first_reference = record->first_reference,
+	};
+	bool is_live = is_own && !(current->flags & PF_EXITING);
+	bool can_read = is_live && record->exec_id == current->self_exec_id;
+	size_t room = ktrace_draft_measure(&draft, can_read);
+	struct ktrace_held *held = ktrace_backlog_admit(&session->backlog, room, is_live);
+
+	if (!held) {
+		ktrace_backlog_lose(&session->backlog, &record->probe->dropped);
+		return;
+	}
+	held->name = record->name;
+	held->rest = (struct ktrace_message){
+		.body = held->body,
+		.size = ktrace_draft_finish(&draft, can_read, held->body, room),
+		.site = record->site,
+		.flags = record->flags,
+	};
+	spill->ticket = ktrace_backlog_add(&session->backlog, held, &record->probe->held);
+}
+
+static void empty_spill(struct ktrace_session *session, struct ktrace_spill *spill, bool is_own)
+{
+	struct spilled *record;
+
+	lockdep_assert_held(&spill->lock);
+	for (u32 at = 0; at < spill->used; at += struct_size(record, words, record->word_count)) {
+		record = (void *)spill->records + at;
+		hold(session, spill, record, is_own);
+	}
+	spill->used = 0;
+	WRITE_ONCE(spill->ripe, false);
+}
+
+static void hand_over(struct ktrace_session *session, struct ktrace_task *task)
+{
+	/* The tracer pays for what is held on its behalf. */
+	struct mem_cgroup *memcg = set_active_memcg(session->memcg);
+	struct ktrace_spill *spill = ktrace_spill_find(session);
+
+	if (spill) {
+		mutex_lock(&spill->lock);
+		empty_spill(session, spill, true);
+		mutex_unlock(&spill->lock);
+	} else if (!(current->flags & PF_EXITING)) {
+		/* If this fails the task cannot wait, and any loss is counted. */
+		ktrace_spill_provide(session, current);
+	}
+	set_active_memcg(memcg);
+	if (READ_ONCE(session->backlog.released))
+		wake_up_all(&session->backlog.progress);
+}
+
+static bool has_caught_up(struct ktrace_backlog *backlog, struct ktrace_spill *spill)
+{
+	return READ_ONCE(backlog->released) ||
+	       (READ_ONCE(backlog->written) >= spill->ticket &&
+		(!spill->crowded || ktrace_ring_is_calm(spill->crowded)));
+}
+
+static void catch_up(struct ktrace_session *session, struct ktrace_task *task)
+{
+	struct ktrace_spill *spill = ktrace_spill_find(session);
+	struct ktrace_backlog *backlog = &session->backlog;
+
+	if (!spill)
+		return;
+	if (current->flags & PF_EXITING) {
+		mutex_lock(&session->spills_lock);
+		xa_erase(&session->spills, index_of(current));
+		mutex_unlock(&session->spills_lock);
+		free_spill(spill);
+	} else if (!wait_event_freezable(backlog->progress, has_caught_up(backlog, spill))) {
+		spill->crowded = NULL;
+		clear_bit(session->slot, &task->behind);
+	}
+}
+
+static void for_each_session(struct ktrace_task *task,
+			     void (*step)(struct ktrace_session *, struct ktrace_task *))
+{
+	unsigned long sessions = ktrace_task_may_wait(task);
+	unsigned int slot;
+
+	for_each_set_bit(slot, &sessions, KTRACE_MAX_SESSIONS) {
+		struct ktrace_session *session = ktrace_session_get(slot);
+
+		if (!session)
+			continue;
+		/* The slot may have changed hands, but not while we hold its session. */
+		if (ktrace_task_may_wait(task) & BIT(slot))
+			step(session, task);
+		ktrace_session_put(session);
+	}
+}
+
+static void work_in_task(struct callback_head *work)
+{
+	struct ktrace_task *task = container_of(work, struct ktrace_task, work);
+
+	task->work_queued = false;
+	ktrace_tasks_refill();
+	/* Two rounds, so that one slow reader does not keep records from another. */
+	for_each_session(task, hand_over);
+	for_each_session(task, catch_up);
+	ktrace_tasks_put();
+	/* Module exit waits for a Tasks-RCU grace period, which covers the return from here. */
+	module_put(THIS_MODULE);
+}
+
+/*
+ * @task is the current one, or a child that has not yet run. Work that is queued
+ * at a syscall's entry would not run before the call, so nothing queues it there.
+ */
+void ktrace_wait_queue(struct ktrace_task *task)
+{
+	if (!KTRACE_HAS_TASK_WORK || task->work_queued || task->task->flags & PF_KTHREAD)
+		return;
+	if (!try_module_get(THIS_MODULE))
+		return;
+	if (!ktrace_tasks_get_live()) {
+		module_put(THIS_MODULE);
+		return;
+	}
+	task->work_queued = true;
+	init_task_work(&task->work, work_in_task);
+	/* It fails only after exit_task_work(), which comes after all of our callers. */
+	WARN_ON_ONCE(ktrace_task_work_add(task->task, &task->work));
+}
+
+/*
+ * Brings in what the tasks of a stopped session still hold. One that is blocked
+ * in its syscall will not do so itself. The records of one that is stuck in a
+ * page fault stay behind, and count as lost.
+ */
+void ktrace_wait_finish(struct ktrace_session *session)
+{
+	struct ktrace_spill *spill;
+	long left = FINISH_JIFFIES;
+	unsigned long index;
+
+	mutex_lock(&session->spills_lock);
+	xa_for_each(&session->spills, index, spill) {
+		if (left)
+			left = wait_event_timeout(session->backlog.progress,
+						  !READ_ONCE(spill->ripe), left);
+		if (mutex_trylock(&spill->lock)) {
+			empty_spill(session, spill, false);
+			mutex_unlock(&spill->lock);
+		}
+	}
+	mutex_unlock(&session->spills_lock);
+	ktrace_backlog_seal(&session->backlog);
+}
+
+void ktrace_spills_free(struct ktrace_session *session)
+{
+	struct ktrace_spill *spill;
+	unsigned long index;
+
+	xa_for_each(&session->spills, index, spill)
+		free_spill(spill);
+	xa_destroy(&session->spills);
+}
