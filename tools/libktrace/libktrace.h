@@ -63,7 +63,10 @@ int ktrace_site_symbol(struct ktrace_session *session, uint32_t site,
 		       char name[KTRACE_SYMBOL_BYTES]);
 
 int ktrace_start(struct ktrace_session *session);
+
+/* Unlike the rest, this may be called from a signal handler or another thread. */
 int ktrace_stop(struct ktrace_session *session);
+
 int ktrace_counters(struct ktrace_session *session, uint32_t probe,
 		    struct ktrace_counters *counters);
 
@@ -83,7 +86,7 @@ int ktrace_map_create(struct ktrace_session *session, const struct ktrace_map_cr
 
 /*
  * Returns the number of entries, each a key and then a value, in the order of
- * their keys and with each key once. The caller frees *@entries.
+ * their keys, with an aggregate's CPUs combined. The caller frees *@entries.
  */
 long ktrace_map_read(struct ktrace_session *session, uint32_t map, uint32_t flags,
 		     uint64_t **entries);
