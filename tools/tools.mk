@@ -23,6 +23,13 @@ build/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(tool_flags) $(extra_flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+build/tools/syscalls/names.o: build/generated/syscalls_64.h build/generated/syscalls_32.h
+
+build/generated/syscalls_%.h:
+	@mkdir -p $(@D)
+	$(CC) -E -dM -include asm/unistd_$*.h -o $@.macros - </dev/null
+	sed -nE 's/^#define __NR_(\w+) ([0-9]+)$$/[\2] = "\1",/p' $@.macros >$@
+
 -include $(shell find build/tools build/selftests build/kmod -name '*.d' 2>/dev/null)
 
 # Everything but the command line, for the command and the tests to link.

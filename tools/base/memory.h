@@ -30,8 +30,8 @@ void *ktrace_grow(void *items, size_t count, size_t *room, size_t size)
 				      sizeof(__typeof__((array)->items[0])[1])),      \
 	 &(array)->items[(array)->count++])
 
-#define ktrace_array_for_each(item, array)             \
-	for (__typeof__((array)->items) item = (array)->items; \
+#define ktrace_array_for_each(item, array)                         \
+	for (__typeof__((array)->items + 0) item = (array)->items; \
 	     item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression) */
 

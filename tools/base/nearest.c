@@ -67,7 +67,9 @@ const char *ktrace_nearest_hint(struct ktrace_nearest *nearest)
 	if (!names[0])
 		return "";
 	snprintf(nearest->hint, sizeof(nearest->hint), "; did you mean %s%s%s%s%s?", names[0],
-		 names[2] ? ", " : names[1] ? " or " : "", names[1] ?: "", names[2] ? " or " : "",
-		 names[2] ?: "");
+		 names[2]   ? ", "
+		 : names[1] ? " or "
+			    : "",
+		 names[1] ?: "", names[2] ? " or " : "", names[2] ?: "");
 	return nearest->hint;
 }

@@ -12,6 +12,10 @@ static const struct {
 	int (*main)(int argc, char **argv);
 	const char *purpose;
 } commands[] = {
+	{ "probe", ktrace_probe_main, "print or count the calls of kernel functions and syscalls" },
+	{ "list", ktrace_list_main, "list the probes that can be named" },
+	{ "status", ktrace_status_main,
+	  "say whether tracing can work here, and what to do if not" },
 };
 
 static void print_usage(FILE *file)

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/usage.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "libktrace/libktrace.h"
+#include "output/diagnostic.h"
+
+int ktrace_misuse(const char *command, const char *format, ...)
+{
+	char text[512];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	ktrace_say("%s; see 'ktrace %s --help'", text, command);
+	return KTRACE_EXIT_ERROR;
+}
+
+int ktrace_bad_option(int found, char **argv)
+{
+	const char *word = argv[optind - 1];
+
+	if (found == ':')
+		return ktrace_misuse(argv[0], "%s needs a value", word);
+	if (optopt && strncmp(word, "--", 2) != 0)
+		return ktrace_misuse(argv[0], "unknown option -%c", optopt);
+	return ktrace_misuse(argv[0], "unknown option %s", word);
+}
+
+int ktrace_exit_status(int result)
+{
+	if (result >= 0)
+		return result;
+	ktrace_say("%s", ktrace_error());
+	return KTRACE_EXIT_ERROR;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KTRACE_CLI_USAGE_H
+#define KTRACE_CLI_USAGE_H
+
+/* These tell the user and return the status to exit with. @command is the subcommand. */
+int ktrace_misuse(const char *command, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* For what getopt_long() returned as '?' or ':', given options that start with ':'. */
+int ktrace_bad_option(int found, char **argv);
+
+/* Passes on a status, or tells of the error that a negative @result stands for. */
+int ktrace_exit_status(int result);
+
+#endif

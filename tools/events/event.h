@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Events with their names: all that an output needs, wherever they come from. */
+#ifndef KTRACE_EVENTS_EVENT_H
+#define KTRACE_EVENTS_EVENT_H
+
+#include <stdint.h>
+
+#include "symbols/prototype.h"
+
+/* What all events of one site have in common. */
+struct ktrace_label {
+	uint32_t site;
+	enum ktrace_probe_kind kind;
+	const char *probe; /* as the user typed it */
+	char *name;	   /* of the function or the syscall */
+	const char *module;
+	uint32_t offset;
+	bool is_compat;	   /* an i386 syscall */
+	bool takes_number; /* the name ends in the syscall's number, which each event has */
+	const struct ktrace_prototype *prototype;
+	unsigned int arg_count;
+	uint32_t never; /* KTRACE_RECORD_NO_ARG() of those that this site cannot have */
+};
+
+struct ktrace_call {
+	const struct ktrace_label *label; /* NULL where events were lost */
+	const struct ktrace_task_name *task;
+	uint64_t time;
+	uint32_t missing; /* KTRACE_RECORD_NO_* */
+	const uint64_t *args;
+	uint64_t value;
+	uint64_t duration; /* in nanoseconds */
+	uint32_t number;
+	uint64_t lost;
+};
+
+enum ktrace_coverage {
+	KTRACE_COVERAGE_UNKNOWN,
+	KTRACE_COVERAGE_PARTIAL,
+	KTRACE_COVERAGE_COMPLETE,
+};
+
+struct ktrace_summary {
+	const char *probe;
+	enum ktrace_probe_kind kind;
+	enum ktrace_coverage coverage;
+	struct ktrace_counters counters;
+};
+
+static inline uint64_t ktrace_summary_lost(const struct ktrace_summary *summary)
+{
+	uint64_t sum = 0;
+
+	for (int cause = 0; cause < KTRACE_LOSSES; cause++)
+		sum += summary->counters.lost[cause];
+	return sum;
+}
+
+static inline uint64_t ktrace_summary_missed(const struct ktrace_summary *summary)
+{
+	uint64_t sum = 0;
+
+	for (int cause = 0; cause < KTRACE_MISSES; cause++)
+		sum += summary->counters.missed[cause];
+	return sum;
+}
+
+static inline bool ktrace_summary_is_exact(const struct ktrace_summary *summary)
+{
+	const struct ktrace_counters *counters = &summary->counters;
+
+	return !(counters->flags & KTRACE_COUNTERS_INEXACT) && !counters->untracked &&
+	       !counters->unarmed;
+}
+
+#endif

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/printer.h"
+
+/* A line's numbers, and the fixed text between them. */
+#define LINE_BYTES ((KTRACE_MAX_ARGS + 4) * (KTRACE_NUMBER_BYTES + 2) + 256)
+
+static size_t measure(struct ktrace_piece *piece)
+{
+	piece->length = piece->text ? strlen(piece->text) : 0;
+	return piece->length;
+}
+
+static const struct ktrace_piece *task_piece(struct ktrace_printer *printer,
+					     const struct ktrace_task_name *task)
+{
+	__typeof__(&printer->tasks[0]) known = &printer->tasks[task->tid % KTRACE_PRINTER_TASKS];
+	char comm[KTRACE_ESCAPED_BYTES(sizeof(task->comm)) + 1];
+
+	if (known->piece.text && !memcmp(&known->name, task, sizeof(*task)))
+		return &known->piece;
+	*ktrace_escape(comm, task->comm, strnlen(task->comm, sizeof(task->comm)),
+		       printer->format->escape) = '\0';
+	free(known->piece.text);
+	known->name = *task;
+	known->piece.text = printer->format->spell_task(task, comm);
+	measure(&known->piece);
+	return &known->piece;
+}
+
+static const struct ktrace_site_pieces *site_pieces(struct ktrace_printer *printer,
+						    const struct ktrace_label *label)
+{
+	struct ktrace_site_pieces *pieces;
+
+	while (printer->sites.count <= label->site)
+		*ktrace_array_add(&printer->sites) = NULL;
+	pieces = printer->sites.items[label->site];
+	if (pieces)
+		return pieces;
+
+	pieces = printer->sites.items[label->site] = ktrace_calloc(1, sizeof(*pieces));
+	printer->format->spell_site(pieces, label);
+	pieces->length = measure(&pieces->head);
+	for (int i = 0; i < KTRACE_MAX_ARGS; i++)
+		pieces->length += measure(&pieces->before[i]);
+	return pieces;
+}
+
+void ktrace_print_call(struct ktrace_printer *printer, const struct ktrace_call *call)
+{
+	const struct ktrace_piece *task = task_piece(printer, call->task);
+	const struct ktrace_site_pieces *site =
+		call->label ? site_pieces(printer, call->label) : NULL;
+	char *out = ktrace_writer_begin(&printer->writer,
+					LINE_BYTES + task->length + (site ? site->length : 0));
+
+	ktrace_writer_end(&printer->writer, printer->format->put_call(out, call, task, site));
+}
+
+void ktrace_printer_free(struct ktrace_printer *printer)
+{
+	ktrace_array_for_each(site, &printer->sites) {
+		if (!*site)
+			continue;
+		for (int i = 0; i < KTRACE_MAX_ARGS; i++)
+			free((*site)->before[i].text);
+		free((*site)->head.text);
+		free(*site);
+	}
+	for (int i = 0; i < KTRACE_PRINTER_TASKS; i++)
+		free(printer->tasks[i].piece.text);
+	free(printer->sites.items);
+	ktrace_writer_free(&printer->writer);
+}
+
+const char *ktrace_coverage_name(enum ktrace_coverage coverage)
+{
+	static const char *const names[] = {
+		[KTRACE_COVERAGE_UNKNOWN] = "unknown",
+		[KTRACE_COVERAGE_PARTIAL] = "partial",
+		[KTRACE_COVERAGE_COMPLETE] = "complete",
+	};
+
+	return names[coverage];
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One line an event, for people. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "output/printer.h"
+
+#define LARGEST_ERRNO 4095
+/* A word of unknown type that is beyond this is more likely an address than a number. */
+#define LARGEST_DECIMAL 0xffffff
+
+static char *spell_task(const struct ktrace_task_name *task, const char *comm)
+{
+	if (task->pid == task->tid)
+		return ktrace_format(" %15s %-7u [%03u] ", comm, task->pid, task->cpu);
+	return ktrace_format(" %15s %u/%u [%03u] ", comm, task->pid, task->tid, task->cpu);
+}
+
+static char *take_escaped(char *text)
+{
+	char *escaped = ktrace_escaped(text, KTRACE_ESCAPE_TEXT);
+
+	free(text);
+	return escaped;
+}
+
+static void spell_site(struct ktrace_site_pieces *pieces, const struct ktrace_label *label)
+{
+	const char *scope = label->module;
+	char offset[KTRACE_NUMBER_BYTES + 2] = "";
+
+	if (label->kind == KTRACE_PROBE_SYSCALL)
+		scope = label->is_compat ? "syscall32" : "syscall";
+	if (label->offset)
+		*ktrace_put_hex(ktrace_put_literal(offset, "+"), label->offset) = '\0';
+	pieces->head.text = take_escaped(
+		ktrace_format("%s%s%s%s", scope ?: "", scope ? ":" : "", label->name, offset));
+
+	for (unsigned int i = 0; i < label->arg_count; i++) {
+		const char *name =
+			label->prototype ? label->prototype->parameters[i].declaration : "";
+
+		pieces->before[i].text = take_escaped(
+			ktrace_format("%s%s%s", i ? ", " : "", name, *name ? "=" : ""));
+	}
+}
+
+static char *put_value(char *out, uint64_t word, struct ktrace_type type, bool is_typed)
+{
+	uint64_t value = ktrace_value_of(word, type);
+
+	if (type.style == KTRACE_STYLE_POINTER && !value)
+		return ktrace_put_literal(out, "NULL");
+	if (type.style == KTRACE_STYLE_UNSIGNED)
+		return value <= UINT32_MAX ? ktrace_put_unsigned(out, value)
+					   : ktrace_put_hex(out, value);
+	if (type.style == KTRACE_STYLE_SIGNED && is_typed)
+		return ktrace_put_signed(out, value);
+	if (value + LARGEST_ERRNO <= LARGEST_DECIMAL + LARGEST_ERRNO)
+		return ktrace_put_signed(out, value);
+	return ktrace_put_hex(out, value);
+}
+
+static char *put_args(char *out, const struct ktrace_call *call,
+		      const struct ktrace_site_pieces *site)
+{
+	const struct ktrace_label *label = call->label;
+
+	*out++ = '(';
+	for (unsigned int i = 0; i < label->arg_count; i++) {
+		struct ktrace_type type = ktrace_arg_type(label, i);
+
+		out = ktrace_put_piece(out, &site->before[i]);
+		if (call->missing & KTRACE_RECORD_NO_ARG(i) || type.style == KTRACE_STYLE_NONE)
+			*out++ = '?';
+		else
+			out = put_value(out, call->args[i], type, label->prototype);
+	}
+	if (label->prototype && label->prototype->has_more)
+		out = ktrace_put_literal(out, ", ...");
+	*out++ = ')';
+	return out;
+}
+
+static char *put_result(char *out, const struct ktrace_call *call)
+{
+	const struct ktrace_label *label = call->label;
+	struct ktrace_type type = ktrace_result_type(label);
+	bool is_syscall = label->kind == KTRACE_PROBE_SYSCALL;
+	const char *error;
+
+	out = is_syscall ? ktrace_put_literal(out, " =") : ktrace_put_literal(out, " returned");
+	if (call->missing & KTRACE_RECORD_NO_VALUE)
+		out = ktrace_put_literal(out, " ?");
+	else if (type.style != KTRACE_STYLE_NONE)
+		out = put_value(ktrace_put_literal(out, " "), call->value, type, label->prototype);
+	if (is_syscall && -call->value - 1 < LARGEST_ERRNO &&
+	    (error = strerrorname_np(-call->value)))
+		out = stpcpy(ktrace_put_literal(out, " "), error);
+
+	if (call->missing & KTRACE_RECORD_NO_DURATION)
+		return out;
+	out = ktrace_put_seconds(ktrace_put_literal(out, " <"), call->duration);
+	return ktrace_put_literal(out, ">");
+}
+
+static char *put_call(char *out, const struct ktrace_call *call, const struct ktrace_piece *task,
+		      const struct ktrace_site_pieces *site)
+{
+	const struct ktrace_label *label = call->label;
+
+	out = ktrace_put_seconds(out, call->time);
+	if (!site) {
+		out = ktrace_put_unsigned(ktrace_put_literal(out, " --- lost "), call->lost);
+		out = ktrace_put_unsigned(ktrace_put_literal(out, " events on CPU "),
+					  call->task->cpu);
+		return ktrace_put_literal(out, " ---\n");
+	}
+	out = ktrace_put_piece(ktrace_put_piece(out, task), &site->head);
+	if (label->takes_number)
+		out = ktrace_put_unsigned(out, call->number);
+	if (label->kind != KTRACE_PROBE_RETURN && (label->arg_count || !label->offset))
+		out = put_args(out, call, site);
+	if (label->kind != KTRACE_PROBE_ENTRY)
+		out = put_result(out, call);
+	return ktrace_put_literal(out, "\n");
+}
+
+static void print_summaries(struct ktrace_writer *writer, const struct ktrace_summary *summaries,
+			    size_t count)
+{
+	ktrace_writer_printf(writer, "%12s %8s %8s %10s  %-8s  %s\n", "HITS", "LOST", "MISSED",
+			     "UNFINISHED", "COVERAGE", "PROBE");
+	for (const struct ktrace_summary *summary = summaries; count--; summary++) {
+		char *probe = ktrace_escaped(summary->probe, KTRACE_ESCAPE_TEXT);
+
+		ktrace_writer_printf(writer, "%12llu %8" PRIu64 " %8" PRIu64 "%c%10llu  %-8s  %s\n",
+				     summary->counters.hits, ktrace_summary_lost(summary),
+				     ktrace_summary_missed(summary),
+				     ktrace_summary_is_exact(summary) ? ' ' : '?',
+				     summary->counters.unfinished,
+				     ktrace_coverage_name(summary->coverage), probe);
+		free(probe);
+	}
+}
+
+const struct ktrace_format ktrace_text_format = {
+	KTRACE_ESCAPE_TEXT, spell_task, spell_site, put_call, print_summaries,
+};

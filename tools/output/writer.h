@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Buffered output for the per-event path, where printf() would be most of the cost. */
+#ifndef KTRACE_OUTPUT_WRITER_H
+#define KTRACE_OUTPUT_WRITER_H
+
+#include <stdint.h>
+#include <string.h>
+
+/* Starts out zeroed, but for @fd. */
+struct ktrace_writer {
+	int fd;
+	int error; /* the errno of the first write that failed; nothing is written after it */
+	char *buffer;
+	size_t used, room;
+};
+
+void ktrace_writer_make_room(struct ktrace_writer *writer, size_t size);
+void ktrace_writer_flush(struct ktrace_writer *writer);
+void ktrace_writer_free(struct ktrace_writer *writer);
+void ktrace_writer_printf(struct ktrace_writer *writer, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Returns where up to @size bytes can be put. ktrace_writer_end() takes the end of them. */
+static inline char *ktrace_writer_begin(struct ktrace_writer *writer, size_t size)
+{
+	if (size > writer->room - writer->used)
+		ktrace_writer_make_room(writer, size);
+	return writer->buffer + writer->used;
+}
+
+static inline void ktrace_writer_end(struct ktrace_writer *writer, const char *end)
+{
+	writer->used = end - writer->buffer;
+}
+
+/* Each of these returns the end of what it has put. A number takes at most this much. */
+#define KTRACE_NUMBER_BYTES 21
+
+#define ktrace_put_literal(out, text) ((char *)mempcpy(out, text, sizeof(text) - 1))
+
+char *ktrace_put_unsigned(char *out, uint64_t value);
+char *ktrace_put_signed(char *out, int64_t value);
+char *ktrace_put_hex(char *out, uint64_t value);
+char *ktrace_put_seconds(char *out, uint64_t nanoseconds);
+
+#endif

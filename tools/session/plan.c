@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "session/plan.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "output/diagnostic.h"
+#include "syscalls/names.h"
+
+#define FREED_INIT KTRACE_SITE_STATES
+#define REASONS (FREED_INIT + 1)
+
+static const char *const reasons[REASONS] = {
+	[KTRACE_SITE_NOTRACE] = "notrace",
+	[KTRACE_SITE_BLACKLISTED] = "on the kprobe blacklist",
+	[KTRACE_SITE_OUTSIDE] = "shorter than the offset",
+	[KTRACE_SITE_MISALIGNED] = "without an instruction that starts at the offset",
+	[KTRACE_SITE_REFUSED] = "blacklisted, or with an instruction there that takes no kprobe",
+	[KTRACE_SITE_FAILED] = "refused by the kernel",
+	[FREED_INIT] = "in init code that the kernel has freed",
+};
+
+/* What became of some of a probe's sites. */
+struct survey {
+	size_t armed, skipped;
+	size_t counts[REASONS];
+	char *examples[REASONS];
+	int error;
+};
+
+int ktrace_plan_add(struct ktrace_live *live, const char *typed)
+{
+	struct ktrace_live_probe *probe = ktrace_array_add(&live->probes);
+	int error = ktrace_probe_name_parse(&probe->name, typed);
+
+	if (!error && probe->name.kind == KTRACE_PROBE_SYSCALL) {
+		error = ktrace_resolve_syscall(&probe->name, &probe->resolution);
+		probe->coverage = KTRACE_COVERAGE_COMPLETE;
+	} else if (!error) {
+		error = ktrace_resolve_function(&live->kernel, &probe->name, &probe->resolution);
+	}
+	return error ? ktrace_fail(error, "%.200s: %s", typed, ktrace_error()) : 0;
+}
+
+static void count_site(struct ktrace_live *live, struct survey *survey, uint32_t site,
+		       const struct ktrace_site_info *info)
+{
+	char *name;
+
+	survey->armed += info->state == KTRACE_SITE_ARMED || info->state == KTRACE_SITE_GONE;
+	if (info->state >= KTRACE_SITE_STATES || !reasons[info->state])
+		return;
+	name = ktrace_live_site_name(live, site, info);
+	/* A module's pattern takes in cold parts, which are not functions. */
+	if (info->state == KTRACE_SITE_NOTRACE && strstr(name, ".cold")) {
+		free(name);
+		return;
+	}
+	survey->skipped++;
+	survey->error = survey->error ?: (int)info->error;
+	if (survey->counts[info->state]++)
+		free(name);
+	else
+		survey->examples[info->state] = name;
+}
+
+/* Surveys the sites that are new since the last call, by probe. */
+static struct survey *survey_new_sites(struct ktrace_live *live)
+{
+	struct survey *surveys = ktrace_calloc(live->probes.count, sizeof(*surveys));
+	struct ktrace_site_info sites[256];
+	int count;
+
+	while ((count = ktrace_sites(live->session, KTRACE_FIRST_SITE + live->surveyed, sites,
+				     ARRAY_SIZE(sites))) > 0)
+		for (const struct ktrace_site_info *info = sites; count--; info++)
+			count_site(live, &surveys[info->probe],
+				   KTRACE_FIRST_SITE + live->surveyed++, info);
+	return surveys;
+}
+
+static const char *kernel_refusal(int error)
+{
+	return error == EBUSY
+		       ? "ftrace is switched off or the function is taken; see 'ktrace status'"
+		       : strerror(error);
+}
+
+/* Tells of the skipped sites, if any, and forgets their names. */
+static void tell_skipped(struct ktrace_live_probe *probe, struct survey *survey)
+{
+	const char *separator = "";
+	char *text = NULL;
+	size_t size;
+	FILE *out;
+
+	if (!survey->skipped)
+		return;
+	out = open_memstream(&text, &size);
+	for (int reason = 0; out && reason < REASONS; reason++) {
+		const char *example = survey->examples[reason];
+
+		if (!survey->counts[reason])
+			continue;
+		if (survey->counts[reason] == 1 && example)
+			fprintf(out, "%s%s is %s", separator, example, reasons[reason]);
+		else
+			fprintf(out, "%s%zu %s", separator, survey->counts[reason],
+				reasons[reason]);
+		if (survey->counts[reason] > 1 && example)
+			fprintf(out, ", such as %s", example);
+		if (reason == KTRACE_SITE_FAILED)
+			fprintf(out, " (%s)", kernel_refusal(survey->error));
+		free(survey->examples[reason]);
+		separator = "; ";
+	}
+	if (out)
+		fclose(out);
+	ktrace_say("%s: skipped %zu of %zu functions: %s", probe->name.typed, survey->skipped,
+		   survey->skipped + survey->armed, text ?: "");
+	free(text);
+	probe->coverage = KTRACE_COVERAGE_PARTIAL;
+}
+
+static int judge(struct ktrace_live_probe *probe, struct survey *survey)
+{
+	survey->counts[FREED_INIT] = probe->resolution.freed;
+	survey->skipped += probe->resolution.freed;
+	tell_skipped(probe, survey);
+	if (survey->armed)
+		probe->resolution.awaits_module = false;
+	if (probe->resolution.awaits_module)
+		ktrace_say("%s: waiting for module %s to be loaded", probe->name.typed,
+			   probe->name.module);
+	else if (!survey->armed)
+		return ktrace_fail(-ENOENT, "%s: there is nothing that can be probed",
+				   probe->name.typed);
+	return 0;
+}
+
+int ktrace_plan_attach(struct ktrace_live *live, uint32_t program)
+{
+	struct survey *surveys;
+	int armed = 0, error = 0;
+
+	ktrace_array_for_each(probe, &live->probes) {
+		int id = ktrace_attach(live->session, probe->name.kind, program,
+				       probe->resolution.places.items,
+				       probe->resolution.places.count);
+
+		if (id < 0)
+			return ktrace_fail(id, "%s: %s", probe->name.typed, ktrace_error());
+	}
+	surveys = survey_new_sites(live);
+	for (size_t i = 0; i < live->probes.count; i++) {
+		error = judge(&live->probes.items[i], &surveys[i]) ?: error;
+		armed += surveys[i].armed;
+	}
+	free(surveys);
+	return error ?: armed;
+}
+
+void ktrace_plan_review(struct ktrace_live *live)
+{
+	struct survey *surveys = survey_new_sites(live);
+
+	for (size_t i = 0; i < live->probes.count; i++) {
+		struct ktrace_live_probe *probe = &live->probes.items[i];
+
+		tell_skipped(probe, &surveys[i]);
+		if (probe->resolution.awaits_module && !surveys[i].armed && !surveys[i].skipped)
+			ktrace_say(
+				"%s: never armed: module %s was not loaded, or has no such function",
+				probe->name.typed, probe->name.module);
+	}
+	free(surveys);
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A name becomes a short list of patterns: its clones, then itself. Here they
+ * are matched against the kernel proper. In a module the same patterns go to
+ * ktrace.ko, which matches them each time that module is loaded.
+ */
+#include "symbols/resolve.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/nearest.h"
+#include "base/pattern.h"
+#include "libktrace/libktrace.h"
+
+#define UNTYPED_ARGS 6
+
+/* The compiler has changed a clone's arguments. */
+static const struct ktrace_arg missing_args[KTRACE_MAX_ARGS];
+
+struct search {
+	struct ktrace_kernel *kernel;
+	const struct ktrace_probe_name *name;
+	struct ktrace_resolution *resolution;
+	KTRACE_ARRAY(char *) patterns;
+	KTRACE_ARRAY(const struct ktrace_symbol *) matches;
+	struct ktrace_name_table bearers; /* how many of the matches have each name */
+};
+
+int ktrace_kernel_read_symbols(struct ktrace_kernel *kernel)
+{
+	return kernel->kallsyms.text ? 0 : ktrace_kallsyms_read(&kernel->kallsyms, KTRACE_KALLSYMS);
+}
+
+void ktrace_kernel_free(struct ktrace_kernel *kernel)
+{
+	ktrace_prototypes_free(&kernel->prototypes);
+	ktrace_kallsyms_free(&kernel->kallsyms);
+}
+
+const struct ktrace_prototype *ktrace_kernel_prototype(struct ktrace_kernel *kernel,
+						       const char *module, const char *symbol)
+{
+	char *function = ktrace_format("%.*s", (int)strcspn(symbol, "."), symbol);
+	const struct ktrace_prototype *prototype = NULL;
+
+	if (kernel->wants_prototypes)
+		prototype = ktrace_prototype_find(&kernel->prototypes, module, function);
+	free(function);
+	return prototype;
+}
+
+static void make_patterns(struct search *search)
+{
+	const char *pattern = search->name->pattern;
+
+	/* An offset means something in one body of code only. */
+	if (!search->name->has_offset) {
+		*ktrace_array_add(&search->patterns) = ktrace_format("%s.isra.*", pattern);
+		*ktrace_array_add(&search->patterns) = ktrace_format("%s.constprop.*", pattern);
+	}
+	*ktrace_array_add(&search->patterns) = ktrace_strdup(pattern);
+}
+
+static bool is_in_scope(const struct ktrace_probe_name *name, const struct ktrace_symbol *symbol)
+{
+	return !name->module || ktrace_matches(name->module, symbol->module ?: KTRACE_VMLINUX);
+}
+
+static bool is_match(const struct search *search, const struct ktrace_symbol *symbol)
+{
+	/* A cold part is jumped into, so it has no entry to hook. */
+	ktrace_array_for_each(pattern, &search->patterns)
+		if (ktrace_matches(*pattern, symbol->name))
+			return is_in_scope(search->name, symbol) &&
+			       (search->name->offset || !strstr(symbol->name, ".cold"));
+	return false;
+}
+
+static void find_matches(struct search *search)
+{
+	const struct ktrace_kallsyms *kallsyms = &search->kernel->kallsyms;
+
+	ktrace_array_for_each(symbol, &kallsyms->symbols) {
+		if (!is_match(search, symbol))
+			continue;
+		if (ktrace_kallsyms_is_freed(kallsyms, symbol)) {
+			search->resolution->freed++;
+			continue;
+		}
+		*ktrace_array_add(&search->matches) = symbol;
+		++*ktrace_table_at(&search->bearers, symbol->name);
+	}
+}
+
+void ktrace_resolution_add(struct ktrace_resolution *resolution, struct ktrace_place place,
+			   struct ktrace_origin origin)
+{
+	*ktrace_array_add(&resolution->places) = place;
+	*ktrace_array_add(&resolution->origins) = origin;
+}
+
+static void add_place(struct search *search, const char *module, const char *symbol,
+		      uint64_t address)
+{
+	struct ktrace_origin origin = {
+		.name = ktrace_strdup(symbol),
+		.module = module ? ktrace_strdup(module) : NULL,
+		.is_shared = ktrace_table_get(&search->bearers, symbol) > 1,
+	};
+	struct ktrace_place place = {
+		.where = module ? (uintptr_t)origin.name : address,
+		.module = (uintptr_t)origin.module,
+		.offset = search->name->offset,
+	};
+
+	if (!origin.is_shared && !ktrace_is_glob(symbol) && !place.offset)
+		origin.prototype = ktrace_kernel_prototype(search->kernel, module, symbol);
+	if (!place.offset)
+		place.arg_count = origin.prototype ? origin.prototype->count : UNTYPED_ARGS;
+	if (strchr(symbol, '.'))
+		place.args = (uintptr_t)missing_args;
+	else if (origin.prototype && origin.prototype->plain_count < origin.prototype->count)
+		place.args = (uintptr_t)origin.prototype->locations;
+	ktrace_resolution_add(search->resolution, place, origin);
+}
+
+static void add_module(struct search *search, const char *module)
+{
+	ktrace_array_for_each(pattern, &search->patterns)
+		add_place(search, module, *pattern, 0);
+}
+
+static int add_matches(struct search *search)
+{
+	const char *module = "";
+
+	ktrace_array_for_each(match, &search->matches) {
+		const struct ktrace_symbol *symbol = *match;
+
+		if (symbol->module && strcmp(symbol->module, module) != 0) {
+			module = symbol->module;
+			add_module(search, module);
+		} else if (!symbol->module && symbol->address) {
+			add_place(search, NULL, symbol->name, symbol->address);
+		} else if (!symbol->module) {
+			return ktrace_fail(
+				-EPERM,
+				"the kernel hides its addresses: have CAP_SYSLOG, and set the sysctl kernel.kptr_restrict to 1 or 0");
+		}
+	}
+	return 0;
+}
+
+static bool is_absent_module(const char *module)
+{
+	char *path;
+	bool is_absent;
+
+	if (!module || ktrace_is_glob(module) || !strcmp(module, KTRACE_VMLINUX))
+		return false;
+	/* Built-in code has a folder there too, but never this file. */
+	path = ktrace_format("/sys/module/%s/initstate", module);
+	is_absent = access(path, F_OK);
+	free(path);
+	return is_absent;
+}
+
+static int explain_no_match(const struct search *search)
+{
+	const struct ktrace_probe_name *name = search->name;
+	struct ktrace_nearest nearest = { .wanted = name->pattern };
+
+	if (search->resolution->freed)
+		return ktrace_fail(-ENOENT,
+				   "that is init code, which the kernel freed after booting");
+	ktrace_array_for_each(symbol, &search->kernel->kallsyms.symbols)
+		if (is_in_scope(name, symbol) && !strchr(symbol->name, '.'))
+			ktrace_nearest_offer(&nearest, symbol->name);
+	return ktrace_fail(-ENOENT, "no function %s%s matches%s",
+			   name->module ? "in " : "of the kernel", name->module ?: "",
+			   ktrace_nearest_hint(&nearest));
+}
+
+static int resolve(struct search *search)
+{
+	int error;
+
+	search->resolution->awaits_module = is_absent_module(search->name->module);
+	if (search->resolution->awaits_module) {
+		add_module(search, search->name->module);
+		return 0;
+	}
+	error = ktrace_kernel_read_symbols(search->kernel);
+	if (error)
+		return error;
+	find_matches(search);
+	return search->matches.count ? add_matches(search) : explain_no_match(search);
+}
+
+int ktrace_resolve_function(struct ktrace_kernel *kernel, const struct ktrace_probe_name *name,
+			    struct ktrace_resolution *resolution)
+{
+	struct search search = { .kernel = kernel, .name = name, .resolution = resolution };
+	int error;
+
+	make_patterns(&search);
+	error = resolve(&search);
+	ktrace_array_for_each(pattern, &search.patterns)
+		free(*pattern);
+	free(search.patterns.items);
+	free(search.matches.items);
+	ktrace_table_free(&search.bearers);
+	return error;
+}
+
+void ktrace_resolution_free(struct ktrace_resolution *resolution)
+{
+	ktrace_array_for_each(origin, &resolution->origins) {
+		free(origin->name);
+		free(origin->module);
+	}
+	free(resolution->origins.items);
+	free(resolution->places.items);
+}
