@@ -15,14 +15,15 @@ void ktrace_hit_prepare(struct ktrace_site *site, const struct ktrace_program *p
 {
 	unsigned int words = site->arg_count + (ktrace_kind_awaits(site->kind) ? 2 : 0);
 	bool has_plain_args = !site->args && site->arg_count <= KTRACE_ARCH_ARG_REGISTERS;
+	enum ktrace_action action = KTRACE_ACTION_INTERPRET;
 
-	site->record_size = sizeof(struct ktrace_record) + words * sizeof(u64);
 	if (program->insns[0].op == KTRACE_OP_END)
-		site->action = KTRACE_ACTION_COUNT;
+		action = KTRACE_ACTION_COUNT;
 	else if (program->insns[0].op == KTRACE_OP_RECORD && has_plain_args)
-		site->action = KTRACE_ACTION_RECORD;
-	else
-		site->action = KTRACE_ACTION_INTERPRET;
+		action = KTRACE_ACTION_RECORD;
+	site->at_entry = ktrace_kind_awaits(site->kind) ? KTRACE_ACTION_NONE : action;
+	site->at_return = ktrace_kind_awaits(site->kind) ? action : KTRACE_ACTION_NONE;
+	site->record_size = sizeof(struct ktrace_record) + words * sizeof(u64);
 }
 
 static u16 draft_default_record(const struct ktrace_hit *hit, struct ktrace_draft *draft)

@@ -69,28 +69,29 @@ static __always_inline bool ktrace_hit_record(const struct ktrace_site *site,
 					      const enum ktrace_probe_kind kind)
 {
 	struct ktrace_ring *ring = raw_cpu_ptr(site->ring);
-	unsigned long head = local_read(&ring->reserved);
+	unsigned long head = local_read(&ring->reserved), end = head + site->record_size;
 	struct ktrace_record *record;
 	u64 ticks, *words;
 
 	if (unlikely(!ktrace_clock_is_inline() || ring->named != task->name_id ||
-		     head + site->record_size > ring->limit))
+		     end > ring->limit))
 		return false;
 	if (ktrace_kind_is_syscall(kind) && unlikely(task->behind))
 		return false;
 
 	ktrace_ring_enter(ring);
 	ticks = ktrace_arch_ticks();
-	if (unlikely(!ktrace_ring_claim(ring, head, site->record_size))) {
+	if (unlikely(!ktrace_ring_claim(ring, head, end))) {
 		ktrace_ring_commit(ring);
 		return false;
 	}
 	record = ktrace_ring_at(ring, head);
-	*record = (struct ktrace_record){ ticks, site->id, site->record_size };
+	record->ticks = ticks;
+	memcpy((void *)record + sizeof(ticks), &site->header, sizeof(site->header));
 	words = (u64 *)(record + 1);
 	if (ktrace_kind_awaits(kind)) {
 		*words++ = regs_return_value((struct pt_regs *)regs);
-		*words++ = ticks - min(ticks, entered);
+		*words++ = ticks - entered;
 	}
 	if (kind != KTRACE_PROBE_RETURN) {
 		const unsigned int count = site->arg_count;
@@ -113,9 +114,10 @@ static __always_inline bool ktrace_hit_inline(const struct ktrace_site *site,
 					      const struct pt_regs *regs, u64 entered,
 					      const enum ktrace_probe_kind kind)
 {
-	if (site->action != KTRACE_ACTION_COUNT &&
-	    (site->action != KTRACE_ACTION_RECORD ||
-	     !ktrace_hit_record(site, task, regs, entered, kind)))
+	u8 action = ktrace_kind_awaits(kind) ? site->at_return : site->at_entry;
+
+	if (action != KTRACE_ACTION_COUNT &&
+	    (action != KTRACE_ACTION_RECORD || !ktrace_hit_record(site, task, regs, entered, kind)))
 		return false;
 	this_cpu_inc(site->tally->hits);
 	return true;
@@ -137,34 +139,45 @@ static inline void ktrace_hit_miss(const struct ktrace_site *site, enum ktrace_m
 	this_cpu_inc(site->tally->missed[cause]);
 }
 
-/*
- * At a call's entry. Fires an entry site. For one that awaits the return, it
- * returns the serial to leave with the call, given the one so far.
- */
+/* These two are for a call's entry, and return the serial to leave with it. */
+static __always_inline u64 ktrace_hit_await(const struct ktrace_site *site, u64 newest)
+{
+	this_cpu_inc(site->tally->entered);
+	return newest ?: site->serial;
+}
+
 static __always_inline u64 ktrace_hit_enter(const struct ktrace_site *site,
 					    struct ktrace_task *task, struct pt_regs *regs,
 					    u64 newest, const enum ktrace_probe_kind entry_kind)
 {
-	if (site->kind == entry_kind) {
-		ktrace_hit_fire(site, task, regs, 0, entry_kind);
-		return newest;
-	}
-	this_cpu_inc(site->tally->entered);
-	return newest ?: site->serial;
+	if (site->at_entry == KTRACE_ACTION_NONE)
+		return ktrace_hit_await(site, newest);
+	ktrace_hit_fire(site, task, regs, 0, entry_kind);
+	return newest;
 }
 
 /*
  * Whether a return belongs to a site. One that was armed during the call never
  * saw the entry, and its session may even have another's old slot.
  */
-static __always_inline bool ktrace_site_awaits(const struct ktrace_site *site, u64 newest,
-					       const enum ktrace_probe_kind kind)
+static __always_inline bool ktrace_site_awaits(const struct ktrace_site *site, u64 newest)
 {
-	return site->kind == kind && site->serial <= newest;
+	return site->at_return != KTRACE_ACTION_NONE && site->serial <= newest;
 }
 
-#define ktrace_for_each_site(site, head, sessions)           \
-	hlist_for_each_entry_rcu_notrace(site, head, chain) \
+/* RCU's checks are left out: they call functions that can be probed. */
+static __always_inline struct ktrace_site *ktrace_site_first(const struct hlist_head *chain)
+{
+	return hlist_entry_safe(READ_ONCE(chain->first), struct ktrace_site, chain);
+}
+
+static __always_inline struct ktrace_site *ktrace_site_next(const struct ktrace_site *site)
+{
+	return hlist_entry_safe(READ_ONCE(site->chain.next), struct ktrace_site, chain);
+}
+
+#define ktrace_for_each_site(site, chain, sessions)                                \
+	for ((site) = ktrace_site_first(chain); site; (site) = ktrace_site_next(site)) \
 		if (!((site)->session_bit & (sessions))) {} else
 
 #endif

@@ -52,7 +52,7 @@ bool ktrace_ring_write(struct ktrace_ring *ring, const struct ktrace_message *me
 		head = local_read(&ring->reserved);
 		fits = head + size - tail <= room;
 		ticks = ktrace_clock_ticks();
-	} while (fits && !ktrace_ring_claim(ring, head, size));
+	} while (fits && !ktrace_ring_claim(ring, head, head + size));
 
 	if (fits) {
 		struct ktrace_record *record = ktrace_ring_at(ring, head);

@@ -77,11 +77,11 @@ static __always_inline void ktrace_ring_commit(struct ktrace_ring *ring)
 	smp_store_release(&state->busy, 0);
 }
 
-/* Takes the @size bytes at @head, unless a nested writer has. */
+/* Takes the bytes from @head to @end, unless a nested writer has. */
 static __always_inline bool ktrace_ring_claim(struct ktrace_ring *ring, unsigned long head,
-					      unsigned int size)
+					      unsigned long end)
 {
-	return local_cmpxchg(&ring->reserved, head, head + size) == head;
+	return local_cmpxchg(&ring->reserved, head, end) == head;
 }
 
 static __always_inline struct ktrace_record *ktrace_ring_at(struct ktrace_ring *ring,

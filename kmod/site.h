@@ -28,22 +28,27 @@ enum ktrace_action {
 	KTRACE_ACTION_COUNT,
 	KTRACE_ACTION_RECORD,
 	KTRACE_ACTION_INTERPRET,
+	KTRACE_ACTION_NONE, /* the site fires at the call's other end */
 };
 
 struct ktrace_site {
-	/* A hit reads only these, which share a cache line. */
+	/* An inline hit reads only these. */
 	struct hlist_node chain;
 	unsigned long hook; /* what its provider's handler knows it by */
 	unsigned long session_bit;
 	struct ktrace_tally __percpu *tally;
 	struct ktrace_ring __percpu *ring;
 	u64 serial; /* grows with each arming, so a chain has the newest first */
-	u32 id;
-	u8 record_size; /* of the default record */
+	/* The end of the default record's header, ready to be copied as one word. */
+	struct_group(header,
+		u32 id;
+		u16 record_size;
+		u16 no_flags;
+	);
 	u8 arg_count;
-	u8 action;
-	u8 kind;
+	u8 at_entry, at_return; /* enum ktrace_action */
 
+	enum ktrace_probe_kind kind;
 	struct ktrace_probe *probe;
 	const struct ktrace_provider *provider;
 	const struct ktrace_arg *args; /* NULL for slots in order */
@@ -57,7 +62,7 @@ struct ktrace_site {
 	void *private; /* its provider's */
 	struct list_head sibling; /* in its probe */
 	struct list_head batch;
-} ____cacheline_aligned;
+};
 
 /*
  * Sites come in batches, linked through @batch, since patching text costs much

@@ -16,9 +16,8 @@ enum { NAME_NONE, NAME_IDLE, NAME_STRANGER };
 
 struct hlist_head ktrace_task_table[1 << KTRACE_TASK_HASH_BITS];
 
-/* Stand-ins for tasks outside the table, which only sessions on the whole system see. */
-static DEFINE_PER_CPU(struct ktrace_task, idle) = { .name_id = NAME_IDLE };
-static DEFINE_PER_CPU(struct ktrace_task, stranger) = { .name_id = NAME_STRANGER };
+DEFINE_PER_CPU(struct ktrace_task, ktrace_idle) = { .name_id = NAME_IDLE };
+DEFINE_PER_CPU(struct ktrace_task, ktrace_stranger) = { .name_id = NAME_STRANGER };
 
 static DEFINE_RAW_SPINLOCK(table_lock); /* guards changes to the table, and these: */
 static HLIST_HEAD(reserve);
@@ -31,15 +30,6 @@ static atomic64_t last_name_id = ATOMIC64_INIT(NAME_STRANGER);
 /* Each session, and each queued piece of task work, is a user. */
 static DEFINE_MUTEX(users_lock);
 static refcount_t users;
-
-/* Never NULL. Needs preemption off. */
-struct ktrace_task *ktrace_task_current(void)
-{
-	/* RCU may not be watching the idle task, so it stays out of the table. */
-	if (!current->pid)
-		return raw_cpu_ptr(&idle);
-	return ktrace_task_find(current) ?: raw_cpu_ptr(&stranger);
-}
 
 /* Such an entry stands for different tasks in turn, so it can keep nothing. */
 bool ktrace_task_is_stranger(const struct ktrace_task *task)
@@ -291,8 +281,8 @@ static void set_wide_sessions(unsigned long sessions)
 	lockdep_assert_held(&table_lock);
 	WRITE_ONCE(wide_sessions, sessions);
 	for_each_possible_cpu(cpu) {
-		WRITE_ONCE(per_cpu_ptr(&idle, cpu)->sessions, sessions);
-		WRITE_ONCE(per_cpu_ptr(&stranger, cpu)->sessions, sessions);
+		WRITE_ONCE(per_cpu_ptr(&ktrace_idle, cpu)->sessions, sessions);
+		WRITE_ONCE(per_cpu_ptr(&ktrace_stranger, cpu)->sessions, sessions);
 	}
 }
 
@@ -352,5 +342,5 @@ void ktrace_tasks_clear_words(unsigned int first, unsigned int count)
 		memset64(entry->words + first, 0, count);
 	rcu_read_unlock();
 	for_each_possible_cpu(cpu)
-		memset64(per_cpu_ptr(&idle, cpu)->words + first, 0, count);
+		memset64(per_cpu_ptr(&ktrace_idle, cpu)->words + first, 0, count);
 }

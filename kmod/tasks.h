@@ -74,7 +74,19 @@ static inline const char *ktrace_task_comm(const struct ktrace_task *task)
 	return task->task ? task->comm : current->comm;
 }
 
-struct ktrace_task *ktrace_task_current(void);
+/* Stand-ins for tasks outside the table, which only sessions on the whole system see. */
+DECLARE_PER_CPU(struct ktrace_task, ktrace_idle);
+DECLARE_PER_CPU(struct ktrace_task, ktrace_stranger);
+
+/* Never NULL. Needs preemption off. */
+static __always_inline struct ktrace_task *ktrace_task_current(void)
+{
+	/* RCU may not be watching the idle task, so it stays out of the table. */
+	if (unlikely(!current->pid))
+		return raw_cpu_ptr(&ktrace_idle);
+	return ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
+}
+
 bool ktrace_task_is_stranger(const struct ktrace_task *task);
 u32 ktrace_task_id(struct pid_namespace *namespace, enum pid_type type);
 u64 ktrace_task_describe(const struct ktrace_task *task, struct pid_namespace *namespace,

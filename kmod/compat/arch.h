@@ -5,7 +5,7 @@
 
 #include <linux/sched.h>
 #include <asm/syscall.h>
-#include <asm/timex.h>
+#include <asm/tsc.h>
 
 #include "uapi/ktrace.h"
 
@@ -45,12 +45,18 @@ static __always_inline enum ktrace_syscall_abi ktrace_arch_syscall_abi(void)
 	return in_ia32_syscall() ? KTRACE_SYSCALL_COMPAT : KTRACE_SYSCALL_NATIVE;
 }
 
-static __always_inline void ktrace_arch_syscall_args(struct pt_regs *regs, unsigned long *args)
+static __always_inline void ktrace_arch_syscall_args(const struct pt_regs *regs,
+						     enum ktrace_syscall_abi abi,
+						     unsigned long *args)
 {
-	syscall_get_arguments(current, regs, args);
-	if (unlikely(in_ia32_syscall()))
-		for (int i = 0; i < KTRACE_SYSCALL_NUMBER_SLOT; i++)
-			args[i] = (u32)args[i];
+	bool is_i386 = abi == KTRACE_SYSCALL_COMPAT;
+
+	args[0] = is_i386 ? (u32)regs->bx : regs->di;
+	args[1] = is_i386 ? (u32)regs->cx : regs->si;
+	args[2] = is_i386 ? (u32)regs->dx : regs->dx;
+	args[3] = is_i386 ? (u32)regs->si : regs->r10;
+	args[4] = is_i386 ? (u32)regs->di : regs->r8;
+	args[5] = is_i386 ? (u32)regs->bp : regs->r9;
 }
 
 static inline bool ktrace_arch_is_kernel_image(unsigned long address)

@@ -20,7 +20,7 @@ static inline void *ktrace_engine_alloc(size_t bytes)
 	return kvzalloc(bytes, GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
 }
 #else
-#include "tools/program/kernel.h"
+#include <kernel.h>
 #endif
 
 #include "uapi/program.h"

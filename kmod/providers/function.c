@@ -41,7 +41,7 @@ static noinline void miss_return(unsigned long ip, unsigned long sessions, u64 n
 	struct ktrace_site *site;
 
 	for_each_site_at(site, ip, sessions)
-		if (ktrace_site_awaits(site, newest, KTRACE_PROBE_RETURN))
+		if (ktrace_site_awaits(site, newest))
 			this_cpu_inc(site->tally->missed[cause]);
 }
 
@@ -63,63 +63,108 @@ static __always_inline void await_return(unsigned long ip, struct pt_regs *regs,
 	*frame = (struct ktrace_frame){ ip, { sessions, newest, ktrace_clock_ticks() } };
 }
 
+/*
+ * Goes on from @site. This and enter_oddly() turn preemption back on, so that
+ * on_entry() can end in a jump to them and needs no stack frame.
+ */
+static noinline void enter_from(struct ktrace_site *site, unsigned long ip, struct pt_regs *regs,
+				struct ktrace_task *task, unsigned long sessions)
+{
+	unsigned int outer = ktrace_context_swap(ktrace_context_now());
+	u64 newest = 0;
+
+	for (; site; site = ktrace_site_next(site))
+		if (site->hook == ip && site->session_bit & sessions)
+			newest = ktrace_hit_enter(site, task, regs, newest, KTRACE_PROBE_ENTRY);
+	if (newest)
+		await_return(ip, regs, sessions, newest);
+	ktrace_context_set(outer);
+	preempt_enable_notrace();
+}
+
+/* In the idle task, inside another hit, or for a cgroup. */
+static noinline void enter_oddly(unsigned long ip, struct pt_regs *regs)
+{
+	struct ktrace_task *task = ktrace_task_current();
+
+	if (is_unwatched()) {
+		miss_entry(ip, task->sessions & ktrace_running & ~ktrace_cgroup_sessions,
+			   KTRACE_MISSED_IDLE);
+	} else if (raw_cpu_read(ktrace_context_mark) == ktrace_context_now()) {
+		miss_entry(ip, ktrace_target_sessions(task), KTRACE_MISSED_RECURSION);
+	} else {
+		enter_from(ktrace_site_first(chain_of(ip)), ip, regs, task,
+			   ktrace_target_sessions(task));
+		return;
+	}
+	preempt_enable_notrace();
+}
+
+/* This calls no function that could be probed, so it need not mark the CPU. */
 static void on_entry(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
 		     struct ftrace_regs *fregs)
 {
 	struct pt_regs *regs = &arch_ftrace_regs(fregs)->regs;
-	unsigned int context, outer;
 	struct ktrace_site *site;
 	struct ktrace_task *task;
 	unsigned long sessions;
-	u64 newest = 0;
 
 	preempt_disable_notrace();
+	if (unlikely(!current->pid || raw_cpu_read(ktrace_context_mark)))
+		return enter_oddly(ip, regs);
 	task = ktrace_task_current();
-	if (is_unwatched()) {
-		miss_entry(ip, task->sessions & ktrace_running & ~ktrace_cgroup_sessions,
-			   KTRACE_MISSED_IDLE);
-		goto out;
-	}
-	sessions = ktrace_target_sessions(task);
-	if (!sessions)
-		goto out;
-	context = ktrace_context_now();
-	outer = ktrace_context_swap(context);
-	if (unlikely(outer == context)) {
-		miss_entry(ip, sessions, KTRACE_MISSED_RECURSION);
-		goto out;
-	}
+	sessions = READ_ONCE(task->sessions) & ktrace_running;
+	if (unlikely(sessions & ktrace_cgroup_sessions))
+		return enter_oddly(ip, regs);
+
 	for_each_site_at(site, ip, sessions)
-		newest = ktrace_hit_enter(site, task, regs, newest, KTRACE_PROBE_ENTRY);
-	if (newest)
-		await_return(ip, regs, sessions, newest);
-	ktrace_context_set(outer);
-out:
+		if (!ktrace_hit_inline(site, task, regs, 0, KTRACE_PROBE_ENTRY))
+			return enter_from(site, ip, regs, task, sessions);
 	preempt_enable_notrace();
 }
 NOKPROBE_SYMBOL(on_entry);
+
+static __always_inline bool is_due(const struct ktrace_site *site, const struct ktrace_frame *frame,
+				   unsigned long sessions)
+{
+	return ktrace_site_awaits(site, frame->call.newest) && site->hook == frame->hook &&
+	       site->session_bit & sessions;
+}
+
+static noinline void return_from(struct ktrace_site *site, const struct ktrace_frame *frame,
+				 struct pt_regs *regs)
+{
+	unsigned long sessions = frame->call.sessions & READ_ONCE(ktrace_running);
+	unsigned int context = ktrace_context_now(), outer = ktrace_context_swap(context);
+
+	for (; site; site = ktrace_site_next(site)) {
+		if (!is_due(site, frame, sessions))
+			continue;
+		if (unlikely(outer == context))
+			this_cpu_inc(site->tally->missed[KTRACE_MISSED_RECURSION]);
+		else if (is_unwatched())
+			this_cpu_inc(site->tally->missed[KTRACE_MISSED_IDLE]);
+		else
+			ktrace_hit_run(site, ktrace_task_current(), regs, frame->call.ticks);
+	}
+	ktrace_context_set(outer);
+}
 
 /* rethook has turned preemption off. */
 static void on_return(KTRACE_RETHOOK_PARAMS(node, regs))
 {
 	const struct ktrace_frame *frame = ktrace_frame_of(node);
-	unsigned long sessions = frame->call.sessions & READ_ONCE(ktrace_running);
-	unsigned int context = ktrace_context_now(), outer = ktrace_context_swap(context);
-	struct ktrace_site *site;
+	struct ktrace_site *site = ktrace_site_first(chain_of(frame->hook));
+	unsigned long sessions = frame->call.sessions & ktrace_running;
 	struct ktrace_task *task;
 
-	if (unlikely(outer == context)) {
-		miss_return(frame->hook, sessions, frame->call.newest, KTRACE_MISSED_RECURSION);
-	} else if (is_unwatched()) {
-		miss_return(frame->hook, sessions, frame->call.newest, KTRACE_MISSED_IDLE);
-	} else {
-		task = ktrace_task_current();
-		for_each_site_at(site, frame->hook, sessions)
-			if (ktrace_site_awaits(site, frame->call.newest, KTRACE_PROBE_RETURN))
-				ktrace_hit_fire(site, task, regs, frame->call.ticks,
-						KTRACE_PROBE_RETURN);
-	}
-	ktrace_context_set(outer);
+	if (unlikely(!current->pid || raw_cpu_read(ktrace_context_mark)))
+		return return_from(site, frame, regs);
+	task = ktrace_task_current();
+	for (; site; site = ktrace_site_next(site))
+		if (is_due(site, frame, sessions) &&
+		    !ktrace_hit_inline(site, task, regs, frame->call.ticks, KTRACE_PROBE_RETURN))
+			return return_from(site, frame, regs);
 }
 NOKPROBE_SYMBOL(on_return);
 
