@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # docs/development.md lists the targets. Kbuild describes the module.
 
-VERSION := 0.1.0
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION=//p' dkms.conf)
 SONAME := libktrace.so.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -35,6 +35,9 @@ install-module: module
 clean:
 	rm -rf build
 
+# Warnings stop a developer's build, but not a user's with a newer compiler.
+guest lint test bench: export WERROR := -Werror
+
 # The module, fixtures and tools for one guest kernel.
 guest:
 	@scripts/install-packages tools vm kernel test
@@ -66,4 +69,4 @@ test:
 bench: guest
 	@scripts/install-packages bench
 	@$(MAKE) -s $(parallel) bench-programs
-	@selftests/bench/run $(KERNEL)
+	@selftests/bench/run $(KERNEL) $(BENCH)

@@ -35,9 +35,10 @@ struct ktrace_spill {
 	u64 records[];
 };
 
+/* Dense, and still unique. A task can be smaller than its type: the FPU's state is cut to fit. */
 static unsigned long index_of(const struct task_struct *task)
 {
-	return (unsigned long)task / sizeof(*task);
+	return (unsigned long)task / offsetof(struct task_struct, thread);
 }
 
 struct ktrace_spill *ktrace_spill_find(struct ktrace_session *session)

@@ -1,11 +1,50 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The test programs.
+# The test programs and the benchmarks'.
 
-.PHONY: selftests bench-programs
+.PHONY: selftests bench-programs print-test-flags
 
-unit_tests := $(patsubst %.c,build/%,$(wildcard selftests/unit/*.c))
+programs_in = $(patsubst %.c,build/%,$(wildcard $(1)/*.c))
+unit_tests := $(call programs_in,selftests/unit)
+guest_tests := $(call programs_in,selftests/guest)
+support_objects := $(call objects,selftests/support)
 
-selftests: $(unit_tests)
+# The kernel's harness is used where Debian's source is cached.
+test_flags = -Iselftests -Iselftests/unit/kernel \
+	-isystem $(shell tools/vm/fetch-kernel source)/tools/testing/selftests
+
+helpers := build/selftests/fixture-call build/selftests/syscall-arities
+
+selftests: $(unit_tests) $(guest_tests) $(helpers) build/selftests/i386
+
+build/selftests/i386: selftests/i386.c
+	@mkdir -p $(@D)
+	$(CC) -m32 -static $(warnings) $(CFLAGS) -o $@ $<
+
+build/selftests/%.o: extra_flags = $(test_flags) -Wno-missing-prototypes
+
+$(guest_tests) $(helpers): %: %.o $(support_objects) build/inner.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(tool_libs)
 
 $(unit_tests): %: %.o build/inner.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(tool_libs) -lcmocka
+	$(CC) $(CFLAGS) $(LDFLAGS) $(sanitizers) -o $@ $^ $(tool_libs) -lcmocka
+
+# The engine's tests run the module's own code, under the sanitizers.
+engine_objects := $(call objects,kmod/engine)
+engine_tests := $(filter build/selftests/unit/engine%,$(unit_tests))
+$(engine_tests): $(engine_objects) build/selftests/unit/kernel/host.o
+$(engine_tests): private sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
+$(engine_objects) build/selftests/unit/kernel/host.o: extra_flags = $(test_flags) \
+	-Wno-sign-compare -fno-strict-aliasing \
+	-fsanitize=address,undefined -fno-sanitize-recover=all
+
+print-test-flags:
+	@echo $(subst ",\\\",$(tool_flags)) $(test_flags) -Ibuild/include
+
+bench-programs: $(addprefix build/selftests/bench/,load peer peer.bpf.o)
+
+build/selftests/bench/load build/selftests/bench/peer: %: %.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -Wl,--as-needed -lbpf
+
+build/selftests/bench/peer.bpf.o: selftests/bench/peer.bpf.c
+	@mkdir -p $(@D)
+	clang -target bpf -O2 -g -Wall -Werror -I/usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<

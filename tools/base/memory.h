@@ -6,7 +6,9 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#endif
 
 void *ktrace_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 char *ktrace_strdup(const char *text) __attribute__((returns_nonnull));

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# For tests in shell that need the module.
+. selftests/lib.sh
+
+fixtures=$KTRACE_MODULES/selftests/fixtures
+
+# fixture REQUEST [ARGUMENT], with the names of fixtures/fixture.h
+fixture() {
+	build/selftests/fixture-call "$@"
+}
+
+# Starts `ktrace probe --json` in the background, and waits until it traces.
+start_probe() {
+	ktrace probe --json "$@" >"$work/out" 2>"$work/err" &
+	tracer=$!
+	trap 'kill -9 $tracer 2>/dev/null || true' EXIT
+	eventually grep -q 'Ctrl-C ends it' "$work/err"
+}
+
+stop_probe() {
+	kill -TERM "$tracer"
+	wait "$tracer"
+}
+
+# query FILTER: asks jq about the list of all lines in $work/out.
+query() {
+	jq -cs "$1" "$work/out"
+}
+
+# summary PROBE FILTER
+summary() {
+	tail -n 100 "$work/out" | jq -c --arg probe "$1" "select(.type == \"summary\" and .probe == \$probe) | $2"
+}
+
+# The lines are in time order, and each probe's hits were all delivered or counted as lost.
+expect_accounts_add_up() {
+	awk -F '"' '
+		function number(key) {
+			return substr($0, index($0, "\"" key "\":") + length(key) + 3) + 0
+		}
+		$4 == "summary" {
+			lost += number("lost")
+			summaries++
+			if (number("hits") != delivered[$8] + number("lost"))
+				bad = bad " " $8 " has " delivered[$8] " events"
+			next
+		}
+		number("ts") < last { bad = bad " line " NR " is out of order" }
+		{ last = number("ts") }
+		$4 == "lost" { marked += number("count"); next }
+		{ delivered[$6 == "probe" ? $8 : $10]++ }
+		END {
+			if (marked != lost || !summaries || bad) {
+				print "marked " marked + 0 " of " lost + 0 " lost;" bad
+				exit 1
+			}
+		}' "$work/out"
+}
+
+module_is_free() {
+	[[ $(</sys/module/ktrace/refcnt) == 0 ]]
+}
+
+# reload_module [PARAMETER...]
+reload_module() {
+	eventually module_is_free
+	rmmod ktrace
+	insmod "$KTRACE_MODULES/ktrace.ko" "$@"
+}
