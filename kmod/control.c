@@ -33,7 +33,8 @@ union request {
 #define UNSTOPPED  (IN(CREATED) | IN(RUNNING))
 #define SET_UP	   (UNSTOPPED | IN(STOPPING) | IN(STOPPED))
 #define ANY_STATE  (SET_UP | IN(OPEN))
-#define RULE(name, ...) [_IOC_NR(KTRACE_IOC_##name)] = { KTRACE_IOC_##name, #name, __VA_ARGS__ }
+#define RULE(name, ...) \
+	[_IOC_NR(KTRACE_IOC_##name)] = { KTRACE_IOC_##name, #name, __VA_ARGS__ }
 
 static const struct rule {
 	unsigned int command;

@@ -178,6 +178,6 @@ static __always_inline struct ktrace_site *ktrace_site_next(const struct ktrace_
 
 #define ktrace_for_each_site(site, chain, sessions)                                \
 	for ((site) = ktrace_site_first(chain); site; (site) = ktrace_site_next(site)) \
-		if (!((site)->session_bit & (sessions))) {} else
+		if ((site)->session_bit & (sessions))
 
 #endif

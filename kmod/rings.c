@@ -20,9 +20,16 @@ static struct ktrace_ring *ring_of(struct ktrace_rings *rings, unsigned int inde
 	return cpu_possible(index) ? per_cpu_ptr(rings->percpu, index) : NULL;
 }
 
-#define for_each_ring(ring, index, rings)                            \
-	for ((index) = 0; (index) < ktrace_rings_count(); (index)++) \
-		if (!((ring) = ring_of(rings, index))) {} else
+/* Moves *@index on to a ring, and returns that, or NULL after the last. */
+static struct ktrace_ring *ring_from(struct ktrace_rings *rings, unsigned int *index)
+{
+	while (*index < nr_cpu_ids && !cpu_possible(*index))
+		++*index;
+	return *index < ktrace_rings_count() ? ring_of(rings, *index) : NULL;
+}
+
+#define for_each_ring(ring, index, rings) \
+	for ((index) = 0; ((ring) = ring_from(rings, &(index))); (index)++)
 
 static void free_ring_pages(struct page **pages)
 {

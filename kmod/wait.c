@@ -184,7 +184,7 @@ static void catch_up(struct ktrace_session *session, struct ktrace_task *task)
 	}
 }
 
-static void for_each_session(struct ktrace_task *task,
+static void in_each_session(struct ktrace_task *task,
 			     void (*step)(struct ktrace_session *, struct ktrace_task *))
 {
 	unsigned long sessions = ktrace_task_may_wait(task);
@@ -209,8 +209,8 @@ static void work_in_task(struct callback_head *work)
 	task->work_queued = false;
 	ktrace_tasks_refill();
 	/* Two rounds, so that one slow reader does not keep records from another. */
-	for_each_session(task, hand_over);
-	for_each_session(task, catch_up);
+	in_each_session(task, hand_over);
+	in_each_session(task, catch_up);
 	ktrace_tasks_put();
 	/* Module exit waits for a Tasks-RCU grace period, which covers the return from here. */
 	module_put(THIS_MODULE);

@@ -3,11 +3,14 @@
 # For tests in shell that need the module.
 . selftests/lib.sh
 
-fixtures=$KTRACE_MODULES/selftests/fixtures
-
 # fixture REQUEST [ARGUMENT], with the names of fixtures/fixture.h
 fixture() {
 	build/selftests/fixture-call "$@"
+}
+
+has_started() {
+	kill -0 "$tracer" || fail "it ended: $(<"$work/err")"
+	grep -q 'Ctrl-C ends it' "$work/err"
 }
 
 # Starts `ktrace probe --json` in the background, and waits until it traces.
@@ -15,7 +18,7 @@ start_probe() {
 	ktrace probe --json "$@" >"$work/out" 2>"$work/err" &
 	tracer=$!
 	trap 'kill -9 $tracer 2>/dev/null || true' EXIT
-	eventually grep -q 'Ctrl-C ends it' "$work/err"
+	eventually has_started
 }
 
 stop_probe() {

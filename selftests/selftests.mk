@@ -37,8 +37,8 @@ $(engine_objects) build/selftests/unit/kernel/host.o: extra_flags = $(test_flags
 	-Wno-sign-compare -fno-strict-aliasing \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 
-print-test-flags:
-	@echo $(subst ",\\\",$(tool_flags)) $(test_flags) -Ibuild/include
+print-test-flags: tools
+	@printf '%s\n' $(tool_flags) $(test_flags) -Wno-missing-prototypes -Ibuild/include
 
 bench-programs: $(addprefix build/selftests/bench/,load peer peer.bpf.o)
 

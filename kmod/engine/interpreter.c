@@ -330,10 +330,16 @@ HANDLER(map)
 	return error && error != -ENOENT ? fault(run, GO_ON) : GO_ON;
 }
 
-#define DISPATCH(name, handler, ...)          \
-	case KTRACE_OP_##name:                \
-		outcome = op_##handler(&run); \
-		break;
+#define DISPATCH(name, handler, ...) case KTRACE_OP_##name: { return op_##handler(run); }
+
+static __always_inline int step(struct run *run)
+{
+	run->insn = run->next++;
+	switch (run->insn->op) {
+		KTRACE_OPCODES(DISPATCH);
+	}
+	return KTRACE_OUTCOME_ABORT;
+}
 
 enum ktrace_outcome ktrace_interpret(struct ktrace_machine *machine,
 				     const struct ktrace_program *program)
@@ -342,12 +348,7 @@ enum ktrace_outcome ktrace_interpret(struct ktrace_machine *machine,
 	int outcome;
 
 	do {
-		run.insn = run.next++;
-		switch (run.insn->op) {
-		KTRACE_OPCODES(DISPATCH)
-		default:
-			outcome = KTRACE_OUTCOME_ABORT;
-		}
+		outcome = step(&run);
 	} while (outcome == GO_ON);
 	return outcome;
 }

@@ -19,7 +19,7 @@ static __always_inline struct hlist_head *chain_of(unsigned long ip)
 
 #define for_each_site_at(site, ip, sessions)                \
 	ktrace_for_each_site(site, chain_of(ip), sessions) \
-		if ((site)->hook != (ip)) {} else
+		if ((site)->hook == (ip))
 
 /* RCU may not be watching the idle task. Only the rude grace period protects sites there. */
 static __always_inline bool is_unwatched(void)

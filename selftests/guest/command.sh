@@ -93,7 +93,7 @@ test_module_is_awaited_and_followed_through_reloads() {
 		kprobe:ktrace_visitor:no_such_function
 	expect_in "$work/err" 'waiting for module ktrace_visitor'
 	for _ in 1 2 3; do
-		insmod "$fixtures/ktrace_visitor.ko"
+		insmod "$KTRACE_MODULES/selftests/fixtures/ktrace_visitor.ko"
 		rmmod ktrace_visitor
 	done
 	stop_probe

@@ -36,7 +36,7 @@ static struct ktrace_insn random_insn(void)
 
 	return (struct ktrace_insn){
 		.op = random() % (KTRACE_OPS + 1),
-		.mode = random() % 2 ? random() & random() : KTRACE_USER * (random() % 2),
+		.mode = random() % 2 ? random() & (random() >> 1) : KTRACE_USER * (random() % 2),
 		.dst = pick(registers, ARRAY_SIZE(registers), LONGEST),
 		.a = pick(registers, ARRAY_SIZE(registers), 8),
 		.b = pick(registers, ARRAY_SIZE(registers), 8),

@@ -50,15 +50,15 @@ static void bad_probe_names_are_explained(void **state)
 
 static void nearest_names_come_best_first(void **state)
 {
-	static const char *const names[] = { "vfs_readv", "tcp_close",	 "vfs_read",
-					     "vfs_read",  "vfs_readdir", "vfs_rmdir" };
+	static const char *const names[] = { "vfs_readv", "tcp_close",	"vfs_read",
+					     "vfs_read",  "vfs_rename", "vfs_raid" };
 	struct ktrace_nearest nearest = { .wanted = "vfs_raed" };
 
 	assert_string_equal(ktrace_nearest_hint(&nearest), "");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		ktrace_nearest_offer(&nearest, names[i]);
 	assert_string_equal(ktrace_nearest_hint(&nearest),
-			    "; did you mean vfs_read, vfs_readv or vfs_readdir?");
+			    "; did you mean vfs_read, vfs_raid or vfs_readv?");
 }
 
 static void traced_text_stays_text(void **state)

@@ -96,8 +96,8 @@ long ktrace_map_read(struct ktrace_session *session, uint32_t map, uint32_t flag
 		/* Leave room for what is added between two tries. */
 		read.count += read.count / 4 + 1024;
 		free(*entries);
-		*entries =
-			calloc(read.count, (shape->key_words + shape->value_words) * sizeof(__u64));
+		*entries = calloc(read.count,
+				  (shape->key_words + shape->value_words) * sizeof(**entries));
 		if (!*entries)
 			return ktrace_fail(-ENOMEM, "out of memory");
 		read.entries = (uintptr_t)*entries;

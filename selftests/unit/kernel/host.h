@@ -37,6 +37,6 @@ const char *bench_load(struct bench *bench, const struct ktrace_insn *insns, u32
 enum ktrace_outcome bench_run(struct bench *bench, bool may_defer);
 
 /* Returns how many entries it put at @to. */
-size_t bench_read_map(struct bench *bench, int map, bool clear, u64 *to);
+size_t bench_read_map(struct bench *bench, int index, bool clear, u64 *to);
 
 #endif
