@@ -282,6 +282,7 @@ void ktrace_probes_free(struct ktrace_session *session)
 void ktrace_probes_enter_module(struct ktrace_module *module)
 {
 	struct ktrace_probe *probe;
+	struct ktrace_site *site;
 	LIST_HEAD(batch);
 
 	list_for_each_entry(probe, &watchers, watch) {
@@ -293,6 +294,11 @@ void ktrace_probes_enter_module(struct ktrace_module *module)
 		}
 	}
 	ktrace_sites_arm(&batch);
+
+	/* The next load would overwrite the site's state, so a failure is counted too. */
+	list_for_each_entry(probe, &watchers, watch)
+		list_for_each_entry(site, &probe->sites, sibling)
+			probe->unarmed += site->module == module && site->state == KTRACE_SITE_FAILED;
 }
 
 void ktrace_probes_leave_module(struct ktrace_module *module, bool init_only)

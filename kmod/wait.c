@@ -222,7 +222,10 @@ static void work_in_task(struct callback_head *work)
  */
 void ktrace_wait_queue(struct ktrace_task *task)
 {
-	if (!KTRACE_HAS_TASK_WORK || task->work_queued || task->task->flags & PF_KTHREAD)
+	if (!KTRACE_HAS_TASK_WORK || task->work_queued)
+		return;
+	/* These make no syscalls, and might hold the module until they exit. */
+	if (task->task->flags & (PF_KTHREAD | PF_USER_WORKER))
 		return;
 	if (!try_module_get(THIS_MODULE))
 		return;

@@ -15,7 +15,10 @@ command_objects := $(call objects,tools/cli)
 inner_objects := $(call objects,$(filter-out tools/cli tools/examples,$(wildcard tools/*)))
 examples := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
 
-tools: build/ktrace build/libktrace.a build/$(SONAME) $(examples)
+# The examples build as a user's program does, against the installed layout.
+headers := $(addprefix build/include/ktrace/,libktrace.h $(wildcard uapi/*.h))
+
+tools: build/ktrace build/libktrace.a build/$(SONAME) $(headers) $(examples)
 
 $(library_objects): extra_flags := -fPIC -fno-semantic-interposition
 
@@ -45,9 +48,6 @@ build/ktrace: $(command_objects) build/inner.a
 build/$(SONAME): $(library_objects) tools/libktrace/libktrace.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(library_objects) \
 		-Wl,-soname,$(SONAME),--version-script=tools/libktrace/libktrace.map,--no-undefined
-
-# The examples build as a user's program does, against the installed layout.
-headers := build/include/ktrace/libktrace.h $(addprefix build/include/ktrace/,$(wildcard uapi/*.h))
 
 build/include/ktrace/libktrace.h: tools/libktrace/libktrace.h
 	install -Dm644 $< $@

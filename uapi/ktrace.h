@@ -284,7 +284,7 @@ struct ktrace_counters {
 	__u64 lost[KTRACE_LOSSES];
 	__u64 missed[KTRACE_MISSES];
 	__u64 untracked; /* new tasks that the session could not follow, for lack of memory */
-	__u64 unarmed; /* functions of a new module that got no site, for lack of room */
+	__u64 unarmed; /* functions of a newly loaded module that could not be armed */
 };
 
 #define KTRACE_COUNTERS_INEXACT (1U << 0) /* the kernel only estimates this probe's misses */

@@ -20,6 +20,10 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #define arch_ftrace_regs(fregs) (fregs)
 #endif
 
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER PF_IO_WORKER
+#endif
+
 /* The parameters of a rethook_handler_t. */
 #if KTRACE_HAS_RETHOOK_RETURN_ADDRESS
 #define KTRACE_RETHOOK_PARAMS(node, regs) \

@@ -234,16 +234,12 @@ static int next_final_loss(struct ktrace_session *session)
 static int await_records(struct ktrace_session *session, int timeout_ms)
 {
 	struct pollfd device = { .fd = session->fd, .events = POLLIN };
-	int ready;
+	int ready = poll(&device, 1, timeout_ms);
 
-	/* What is left is only too fresh to be put in order. */
-	if (session->reader.heap_count)
-		ready = nanosleep(&(struct timespec){ .tv_nsec = KTRACE_RING_SLACK_NS }, NULL) ?: 1;
-	else
-		ready = poll(&device, 1, timeout_ms);
-	if (ready < 0)
-		return ktrace_fail(-errno, "waiting for events: %m");
-	return 0;
+	/* The records that were left may be too fresh to be put in order. */
+	if (ready > 0 && session->reader.heap_count)
+		ready = nanosleep(&(struct timespec){ .tv_nsec = KTRACE_RING_SLACK_NS }, NULL);
+	return ready < 0 ? ktrace_fail(-errno, "waiting for events: %m") : 0;
 }
 
 int ktrace_next(struct ktrace_session *session, const struct ktrace_event **event, int timeout_ms)

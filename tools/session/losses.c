@@ -38,7 +38,7 @@ static void tell_probe(const struct ktrace_summary *summary)
 				   counters->missed[cause], misses[cause]);
 	if (counters->unarmed)
 		ktrace_say(
-			"%s: %llu functions of a new module were not probed, for lack of memory or of sites; narrow the glob",
+			"%s: %llu functions of a new module could not be probed; narrow the glob, free some memory, or see 'ktrace status'",
 			summary->probe, counters->unarmed);
 }
 
