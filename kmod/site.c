@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cpu.h>
 #include <linux/rculist.h>
 
 #include "kmod/site.h"
@@ -66,6 +67,18 @@ void ktrace_sites_arm(struct list_head *batch)
 	}
 }
 
+/* Waits for the handlers that may have seen a site that is now unpublished. */
+void ktrace_sites_wait(bool runs_when_idle)
+{
+	synchronize_rcu_expedited();
+	if (!runs_when_idle)
+		return;
+	/* No grace period waits for a CPU that is on its way online or offline. */
+	cpus_read_lock();
+	cpus_read_unlock();
+	synchronize_rcu_tasks_rude();
+}
+
 /* When this returns, no handler is using any of the sites. */
 void ktrace_sites_disarm(struct list_head *batch)
 {
@@ -84,7 +97,5 @@ void ktrace_sites_disarm(struct list_head *batch)
 
 		take_part(batch, &part)->disarm(&part);
 	}
-	synchronize_rcu_expedited();
-	if (runs_when_idle)
-		synchronize_rcu_tasks_rude();
+	ktrace_sites_wait(runs_when_idle);
 }

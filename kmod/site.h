@@ -100,6 +100,7 @@ void ktrace_site_refuse(struct ktrace_site *site, enum ktrace_site_state state);
 void ktrace_site_fail(struct ktrace_site *site, int error);
 bool ktrace_site_publish(struct ktrace_site *site, struct hlist_head *chain);
 void ktrace_site_unpublish(struct ktrace_site *site);
+void ktrace_sites_wait(bool runs_when_idle);
 
 void ktrace_sites_arm(struct list_head *batch);
 void ktrace_sites_disarm(struct list_head *batch);

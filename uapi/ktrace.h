@@ -262,7 +262,7 @@ enum ktrace_loss {
 /* Why a call could not be handled. */
 enum ktrace_miss {
 	KTRACE_MISSED_RECURSION, /* made by one of ktrace's handlers */
-	KTRACE_MISSED_IDLE, /* made by an idle CPU that RCU was not watching */
+	KTRACE_MISSED_IDLE, /* made by a CPU that RCU was not watching: idle, or offline */
 	KTRACE_MISSED_FRAMES, /* no return frame was free */
 	KTRACE_MISSED_NMI, /* a return inside an NMI or a breakpoint handler */
 	KTRACE_MISSED_KPROBE, /* inside another kprobe; counts other tasks' calls too */

@@ -21,10 +21,10 @@ static __always_inline struct hlist_head *chain_of(unsigned long ip)
 	ktrace_for_each_site(site, chain_of(ip), sessions) \
 		if ((site)->hook == (ip))
 
-/* RCU may not be watching the idle task. Only the rude grace period protects sites there. */
+/* Only the idle task runs where RCU is not watching, or on a CPU that it takes for offline. */
 static __always_inline bool is_unwatched(void)
 {
-	return unlikely(!current->pid) && !rcu_is_watching();
+	return unlikely(!current->pid) && (!rcu_is_watching() || !cpu_online(raw_smp_processor_id()));
 }
 
 static noinline void miss_entry(unsigned long ip, unsigned long sessions, enum ktrace_miss cause)
@@ -252,7 +252,7 @@ static void arm(struct list_head *batch)
 		ktrace_site_fail(site, error);
 	ktrace_frames_put(returns);
 	/* A site that shared a hook was visible for a moment. */
-	synchronize_rcu_tasks_rude();
+	ktrace_sites_wait(true);
 }
 
 static void disarm(struct list_head *batch)

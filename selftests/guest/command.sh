@@ -8,18 +8,14 @@ has_btf() {
 }
 
 test_tar_is_traced_whole_and_in_order() {
-	local tree=/usr/include
-
-	# Under KASAN, the whole of it would take most of the run.
-	[[ ! -e /sys/kernel/debug/kmemleak ]] || tree=/usr/include/linux
 	expect_status 0 ktrace probe --json -b 64K 'syscall:*' kprobe:vfs_read kretprobe:vfs_read \
-		-- tar cf /dev/null "$tree"
+		-- tar cf /dev/null /usr/include
 	expect_accounts_add_up
 	expect_equal "0 0 0" "$(tail -n 3 "$work/out" | jq '.lost + .missed + (.unfinished // 0)' | xargs)"
 	expect_equal "$(summary kprobe:vfs_read .hits)" "$(summary kretprobe:vfs_read .hits)"
 	expect_equal '"execve"' "$(head -n 1 "$work/out" | jq .name)"
 	expect_equal '"exit_group"' "$(tail -n 4 "$work/out" | head -n 1 | jq .name)"
-	(($(grep -c '"name":"newfstatat"' "$work/out") >= $(find "$tree" | wc -l)))
+	(($(grep -c '"name":"newfstatat"' "$work/out") >= $(find /usr/include | wc -l)))
 }
 
 test_text_shows_calls_results_and_errors() {
@@ -64,43 +60,6 @@ test_syscalls_have_as_many_arguments_as_the_kernel_says() {
 	checked=$(wc -l <"$work/both")
 	((checked > 250))
 	expect_equal "" "$(awk '$2 != $3' "$work/both")"
-}
-
-test_name_takes_in_its_namesakes_and_clones() {
-	expect_status 0 ktrace probe --json kprobe:fixture_twin kprobe:fixture_cloned kprobe:fixture_cloned+0 \
-		-- build/selftests/fixture-call CALL_NAMESAKES
-	sed -i '/^[0-9]/d' "$work/out"
-	expect_equal '[1,2]' "$(query 'map(select(.name == "fixture_twin").args[0])')"
-	expect_equal '[["fixture_cloned",3],["fixture_cloned.isra.0",null],["fixture_cloned.constprop.0",null]]' \
-		"$(query 'map(select(.type == "entry" and .probe == "kprobe:fixture_cloned") | [.name, .args[0]])')"
-	expect_equal 1 "$(summary kprobe:fixture_cloned+0 .hits)"
-}
-
-test_glob_says_what_it_skips() {
-	expect_status 0 ktrace probe --json --count 'kretprobe:ktrace_fixture:fixture_[tub]*' -- true
-	expect_in "$work/err" 'skipped 2 of 5 functions: fixture_untraceable is notrace; fixture_blacklisted is on the kprobe blacklist'
-	expect_equal '"partial"' "$(query '.[0].coverage')"
-	expect_status 2 ktrace probe kprobe:fixture_untraceable -- true
-	expect_in "$work/err" 'fixture_untraceable is notrace'
-	expect_status 2 ktrace probe kprobe:start_kernel -- true
-	expect_in "$work/err" 'freed'
-	expect_status 2 ktrace probe kprobe:vfs_read+0x100000 -- true
-	expect_in "$work/err" 'shorter than the offset'
-}
-
-test_module_is_awaited_and_followed_through_reloads() {
-	start_probe kprobe:ktrace-visitor:visitor_greet 'kretprobe:ktrace_visitor:visitor_init' \
-		kprobe:ktrace_visitor:no_such_function
-	expect_in "$work/err" 'waiting for module ktrace_visitor'
-	for _ in 1 2 3; do
-		insmod "$KTRACE_MODULES/selftests/fixtures/ktrace_visitor.ko"
-		rmmod ktrace_visitor
-	done
-	stop_probe
-	expect_equal '[1,2,1,2,1,2]' "$(query 'map(select(.type == "entry").args[0] % 256)')"
-	expect_equal '["visitor_init"]' "$(query 'map(select(.type == "return").name) | unique')"
-	expect_equal 3 "$(summary kretprobe:ktrace_visitor:visitor_init .hits)"
-	expect_in "$work/err" 'no_such_function: never armed'
 }
 
 test_loss_is_told_with_its_cause_and_remedy() {

@@ -15,7 +15,7 @@ static const char *const misses[KTRACE_MISSES] = {
 	[KTRACE_MISSED_RECURSION] =
 		"ktrace's own handlers made them, or an interrupt did on its way in or out of one; leave out such functions to silence this",
 	[KTRACE_MISSED_IDLE] =
-		"an idle CPU made them where RCU is not watching; no tracer is safe there, so probe a caller",
+		"an idle or offline CPU made them, where RCU is not watching; no tracer is safe there, so probe a caller",
 	[KTRACE_MISSED_FRAMES] =
 		"no return frame was free; reload the module with a larger return_frames=",
 	[KTRACE_MISSED_NMI] =
