@@ -83,6 +83,20 @@ test_missing_verdict_fails_the_run() {
 	done
 }
 
+test_kernel_without_task_work_says_so_and_counts_the_loss() {
+	local kernel module=build/modules/no-task-work
+
+	kernel=$(tools/vm/fetch-kernel 6.1)
+	KCFLAGS='-Werror -DKTRACE_HAS_TASK_WORK=0' scripts/build-module $module "$kernel/build"
+	nm -u $module/ktrace.ko | grep task_work_add && fail "it needs task_work_add"
+	expect_status 0 tools/vm/boot 6.1 "rmmod ktrace && insmod $module/ktrace.ko &&
+		ktrace probe --json -b 4K syscall:getppid -- perl -e 'getppid for 1..20000' |
+		(sleep 3 && tail -n 1)"
+	expect_in "$work/err" 'no way to make a task wait'
+	expect_in "$work/err" 'lost [0-9]+ of 20000 events'
+	expect_in "$work/out" '"hits":20000,"lost":[1-9]'
+}
+
 test_kernel_warning_fails_the_guest() {
 	expect_status 125 tools/vm/boot 6.1 'echo "<4>WARNING: as a test" >/dev/kmsg'
 	expect_in "$work/err" 'did not end cleanly'
