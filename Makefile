@@ -5,6 +5,7 @@ VERSION := $(shell sed -n 's/^PACKAGE_VERSION=//p' dkms.conf)
 SONAME := libktrace.so.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+MODULE_DIR ?= build/modules/host
 KERNEL ?= 6.1
 TEST_KERNELS ?= 6.1 6.12 debug
 PREFIX ?= /usr/local
@@ -24,13 +25,16 @@ include tools/tools.mk
 include selftests/selftests.mk
 
 module:
-	@scripts/build-module build/modules/host '$(KDIR)'
+	@scripts/build-module $(MODULE_DIR) '$(KDIR)'
 
 install: install-module install-tools
 
+# Kbuild's modules_install skips depmod with Debian's headers, which lack System.map.
 install-module: module
-	$(MAKE) -C '$(KDIR)' M='$(CURDIR)/build/modules/host' \
-		INSTALL_MOD_PATH='$(DESTDIR)' modules_install
+	release=$$(/sbin/modinfo -F vermagic $(MODULE_DIR)/ktrace.ko | cut -d ' ' -f 1) && \
+		install -Dm644 -t "$(DESTDIR)/lib/modules/$$release/updates" \
+			$(MODULE_DIR)/ktrace.ko && \
+		$(if $(DESTDIR),true,/sbin/depmod "$$release")
 
 clean:
 	rm -rf build

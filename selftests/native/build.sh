@@ -37,10 +37,12 @@ test_broken_compile_test_stops_the_build() {
 	expect_in "$work/err" 'exactly one form must compile'
 }
 
-test_installed_library_builds_the_examples() {
-	local flags
+test_install_has_the_module_and_builds_the_examples() {
+	local flags kernel
 
-	make -s install-tools DESTDIR="$work" PREFIX=/opt/ktrace
+	kernel=$(tools/vm/fetch-kernel 6.1)
+	make -s install DESTDIR="$work" PREFIX=/opt/ktrace KDIR="$kernel/build" MODULE_DIR="$work/made"
+	[[ -s $work/lib/modules/$(release_of "$kernel")/updates/ktrace.ko ]]
 	export PKG_CONFIG_PATH=$work/opt/ktrace/lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=$work
 	read -ra flags < <(pkg-config --cflags --libs ktrace)
 	cc -o "$work/shared" tools/examples/library_reader.c "${flags[@]}"
