@@ -40,14 +40,20 @@ static bool is_in_tree(struct task_struct *task, struct task_struct *root)
 	return false;
 }
 
+static bool is_left_out(const struct selection *selection, struct task_struct *task)
+{
+	return selection->not_self && same_thread_group(task, current);
+}
+
 static bool is_wanted(const struct selection *selection, struct task_struct *task)
 {
 	struct ktrace_task *entry = ktrace_task_find(task);
 
 	if (entry && READ_ONCE(entry->sessions) & BIT(selection->session->slot))
 		return false;
-	if (selection->not_self && same_thread_group(task, current))
-		return false;
+	/* Without an entry that lacks the mark, it would be traced as a stranger. */
+	if (is_left_out(selection, task))
+		return !entry && !selection->root;
 	return !selection->root || is_in_tree(task, selection->root);
 }
 
@@ -68,13 +74,16 @@ full:
 	return count;
 }
 
-static int mark(struct ktrace_session *session, struct task_struct *task)
+static int mark(const struct selection *selection, struct task_struct *task)
 {
+	struct ktrace_session *session = selection->session;
 	int error = 0;
 
+	if (is_left_out(selection, task))
+		return ktrace_task_mark(task, 0);
 	if (ktrace_session_waits(session))
 		error = ktrace_spill_provide(session, task);
-	return error ?: ktrace_task_mark(task, session->slot);
+	return error ?: ktrace_task_mark(task, BIT(session->slot));
 }
 
 /*
@@ -92,7 +101,7 @@ static int mark_all(const struct selection *selection)
 		return -ENOMEM;
 	while (!error && (count = gather(selection, tasks))) {
 		for (unsigned int i = 0; i < count; i++) {
-			error = error ?: mark(selection->session, tasks[i]);
+			error = error ?: mark(selection, tasks[i]);
 			put_task_struct(tasks[i]);
 		}
 		if (fatal_signal_pending(current))

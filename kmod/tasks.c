@@ -142,7 +142,7 @@ static void on_new_task(void *data, struct task_struct *child, unsigned long clo
 	raw_spin_lock_irqsave(&table_lock, flags);
 	/* A thread of a process that was left out stays out. */
 	sessions = (parent ? parent->sessions : 0) | (clone_flags & CLONE_THREAD ? 0 : wide_sessions);
-	if (sessions)
+	if (sessions || wide_sessions)
 		entry = add_child(child, sessions);
 	raw_spin_unlock_irqrestore(&table_lock, flags);
 
@@ -249,8 +249,8 @@ void ktrace_tasks_put(void)
 	mutex_unlock(&users_lock);
 }
 
-/* Makes @task a target of the session in @slot, unless it is dead. */
-int ktrace_task_mark(struct task_struct *task, unsigned int slot)
+/* Puts @task in the table, unless it is dead, and makes it a target of any @sessions. */
+int ktrace_task_mark(struct task_struct *task, unsigned long sessions)
 {
 	struct ktrace_task *entry;
 	int error = 0;
@@ -264,7 +264,7 @@ int ktrace_task_mark(struct task_struct *task, unsigned int slot)
 	if (pid_alive(task)) {
 		entry = find_or_add(task);
 		if (entry)
-			WRITE_ONCE(entry->sessions, entry->sessions | BIT(slot));
+			WRITE_ONCE(entry->sessions, entry->sessions | sessions);
 		else
 			error = -ENOMEM;
 	}

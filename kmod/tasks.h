@@ -97,7 +97,7 @@ bool ktrace_tasks_get_live(void);
 void ktrace_tasks_put(void);
 void ktrace_tasks_refill(void);
 
-int ktrace_task_mark(struct task_struct *task, unsigned int slot);
+int ktrace_task_mark(struct task_struct *task, unsigned long sessions);
 void ktrace_tasks_mark_new(unsigned int slot);
 void ktrace_tasks_unmark(unsigned int slot);
 u64 ktrace_tasks_untracked(unsigned int slot);

@@ -76,6 +76,5 @@ bool ktrace_arch_register(const struct pt_regs *regs, enum ktrace_saved saved, u
 unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64 *frames,
 			       unsigned int room);
 unsigned long ktrace_arch_ftrace_call(unsigned long function);
-bool ktrace_arch_switches_stack(unsigned long function);
 
 #endif

@@ -72,14 +72,3 @@ unsigned long ktrace_arch_ftrace_call(unsigned long function)
 		return function + at;
 	return 0;
 }
-
-/* It returns in another task. With the graph tracer built in, it cannot be traced at all. */
-bool ktrace_arch_switches_stack(unsigned long function)
-{
-	char name[KSYM_SYMBOL_LEN];
-
-	if (IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER))
-		return false;
-	sprint_symbol_no_offset(name, function);
-	return !strcmp(name, "__switch_to");
-}

@@ -84,6 +84,22 @@ static int vet(struct vetting *vetting, unsigned long function)
 }
 
 /*
+ * What the blacklist lacks. With PROVE_RCU the return path calls RCU's checks,
+ * and without the graph tracer nothing else protects __switch_to(), which
+ * returns in another task.
+ */
+static bool is_unlisted_hazard(unsigned long function)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	if (!IS_ENABLED(CONFIG_PROVE_RCU) && IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER))
+		return false;
+	sprint_symbol_no_offset(name, function);
+	return (IS_ENABLED(CONFIG_PROVE_RCU) && strstarts(name, "rcu_")) ||
+	       !strcmp(name, "__switch_to");
+}
+
+/*
  * Refuses the return sites that are on the kprobe blacklist. It holds the return
  * path itself, where a hook would never end. The list is not exported, but a
  * disabled kprobe, which patches nothing, is checked against it.
@@ -100,7 +116,7 @@ void ktrace_frames_vet(struct list_head *batch)
 			continue;
 		vetting = vetting ?: kvzalloc(sizeof(*vetting), GFP_KERNEL);
 		error = vetting ? vet(vetting, site->address) : -ENOMEM;
-		if (error == -EINVAL || ktrace_arch_switches_stack(site->address))
+		if (error == -EINVAL || is_unlisted_hazard(site->address))
 			ktrace_site_refuse(site, KTRACE_SITE_BLACKLISTED);
 		else if (error)
 			ktrace_site_fail(site, error);

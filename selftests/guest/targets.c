@@ -144,6 +144,7 @@ TEST_F(target, tree_ignores_a_reused_pid)
 static void *mark_in_thread(void *unused)
 {
 	umask(1);
+	fixture(FIXTURE_CALL, 1);
 	return NULL;
 }
 
@@ -210,9 +211,11 @@ TEST_F(target, system_leaves_out_only_the_tracer)
 	pid_t before = spawn(mark_once), after;
 	pthread_t thread;
 
+	attach_fixture(self->session, KTRACE_PROBE_ENTRY, KTRACE_PROGRAM_RECORD, "fixture_target",
+		       0);
 	must(ktrace_target(self->session, KTRACE_TARGET_SYSTEM, 0, KTRACE_TARGET_NOT_SELF));
 	must(ktrace_start(self->session));
-	umask(022);
+	mark_in_thread(NULL);
 	pthread_create(&thread, NULL, mark_in_thread, NULL);
 	pthread_join(thread, NULL);
 	let_go(before);

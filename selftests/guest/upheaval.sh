@@ -88,7 +88,7 @@ test_cpu_that_comes_online_is_traced() {
 test_locks_wakeups_and_nmis_are_probed_or_refused_by_name() {
 	local probes=() pattern
 
-	for pattern in '_raw_spin_lock*' try_to_wake_up '*nmi*' '__wake_up*' 'rcu_*'; do
+	for pattern in '_raw_spin_lock*' try_to_wake_up '*nmi*' '__wake_up*'; do
 		probes+=("kprobe:$pattern" "kretprobe:$pattern")
 	done
 	# The return path is on the blacklist, and 6.12 cannot trace it at all.
@@ -105,6 +105,12 @@ test_locks_wakeups_and_nmis_are_probed_or_refused_by_name() {
 	for pattern in "${probes[@]:0:5}"; do
 		expect_equal true "$(summary "$pattern" '.hits > 0')"
 	done
+}
+
+# On a kernel that checks RCU, the return path itself calls some of these.
+test_rcu_s_own_functions_are_probed_or_refused() {
+	expect_status 0 ktrace probe --json --count 'kretprobe:*rcu_read_*' 'kprobe:rcu_read_*' -- ls /proc/self/
+	expect_equal true "$(summary 'kretprobe:*rcu_read_*' '.hits > 0')"
 }
 
 test_return_without_a_frame_is_missed_and_told() {
