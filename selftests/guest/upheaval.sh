@@ -109,7 +109,7 @@ test_locks_wakeups_and_nmis_are_probed_or_refused_by_name() {
 
 # On a kernel that checks RCU, the return path itself calls some of these.
 test_rcu_s_own_functions_are_probed_or_refused() {
-	expect_status 0 ktrace probe --json --count 'kretprobe:*rcu_read_*' 'kprobe:rcu_read_*' -- ls /proc/self/
+	expect_status 0 ktrace probe --json --count 'kretprobe:*rcu_read_*' 'kprobe:rcu_read_*' -- true
 	expect_equal true "$(summary 'kretprobe:*rcu_read_*' '.hits > 0')"
 }
 

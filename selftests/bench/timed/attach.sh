@@ -4,7 +4,7 @@
 . selftests/bench/lib.sh
 
 # Both have their files in the page cache before they are timed.
-bpftrace -e 'kprobe:vfs_read { exit(); }' -c /bin/true >/dev/null
+bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true >/dev/null
 ktrace probe --count kprobe:vfs_read -- true >/dev/null
 
 mine=$(milliseconds ktrace probe 'kprobe:tcp_*' -- true)
