@@ -39,7 +39,7 @@ bool ktrace_module_next_function(const struct ktrace_module *module, const char 
 		if (!glob_match(pattern, name) || strstarts(name, "__pfx_") ||
 		    strstarts(name, "__cfi_"))
 			continue;
-		*function = (struct ktrace_function){ name, symbol->st_value };
+		*function = (struct ktrace_function){ name, symbol->st_value, symbol->st_size };
 		return true;
 	}
 	return false;

@@ -17,6 +17,7 @@ struct ktrace_module {
 struct ktrace_function {
 	const char *name;
 	unsigned long address;
+	unsigned long size;
 };
 
 struct ktrace_module *ktrace_module_find(const char *name);

@@ -2,8 +2,10 @@
 /* Any instruction inside a function, through kprobes. */
 #include <linux/kprobes.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 #include "kmod/hit.h"
+#include "kmod/modules.h"
 
 #define DISARM_BATCH 64
 
@@ -42,23 +44,45 @@ static void forbid_jump(struct kprobe *kprobe, struct pt_regs *regs, unsigned lo
 }
 NOKPROBE_SYMBOL(forbid_jump);
 
+/*
+ * To see whether a jump would fit, kprobes decodes the whole function, as far as
+ * kallsyms says that it goes. A module's last one goes to the end of its page,
+ * and the zeroes there decode in pairs: an odd one out runs into the guard page.
+ */
+static bool would_overrun(const struct ktrace_site *site, unsigned long size)
+{
+	const u8 *end = (const u8 *)site->address + size;
+	struct ktrace_function function;
+	unsigned int cursor = 0;
+	u8 byte;
+
+	if (!copy_from_kernel_nofault(&byte, end, 1) || end[-1])
+		return false;
+	while (site->module &&
+	       ktrace_module_next_function(site->module, site->symbol, &cursor, &function))
+		if (function.address == site->address && function.size <= size)
+			return (size - function.size) % 2 ||
+			       memchr_inv(end - (size - function.size), 0, size - function.size);
+	return true;
+}
+
 static enum ktrace_site_state check_function(const struct ktrace_site *site)
 {
 	char name[KSYM_SYMBOL_LEN];
-	unsigned long offset;
+	unsigned long offset, size;
 	char *plus;
 
 	/* "name+0xoffset/0xsize", of the function that really holds the instruction */
 	sprint_symbol(name, site->hook);
 	plus = strchr(name, '+');
-	if (!plus || sscanf(plus, "+%lx/", &offset) != 1 || offset != site->offset)
+	if (!plus || sscanf(plus, "+%lx/%lx", &offset, &size) != 2 || offset != site->offset)
 		return KTRACE_SITE_OUTSIDE;
 
 	/* Code that may not be traced may not take a trap either. A cold part has no entry. */
 	*plus = '\0';
 	if (!ktrace_arch_ftrace_call(site->address) && !strstr(name, ".cold"))
 		return KTRACE_SITE_NOTRACE;
-	return KTRACE_SITE_ARMED;
+	return would_overrun(site, size) ? KTRACE_SITE_REFUSED : KTRACE_SITE_ARMED;
 }
 
 static void register_site(struct ktrace_site *site)
