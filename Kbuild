@@ -2,8 +2,8 @@
 obj-m := ktrace.o
 
 ktrace-y := $(addprefix kmod/, \
-	backlog.o clock.o control.o device.o hit.o machine.o maps.o modules.o places.o \
-	probe.o programs.o report.o ring.o rings.o session.o site.o target.o tasks.o \
+	backlog.o clock.o control.o device.o hit.o listing.o machine.o maps.o modules.o \
+	places.o probe.o programs.o report.o ring.o rings.o session.o site.o target.o tasks.o \
 	tracepoint.o wait.o \
 	providers/filter.o providers/frames.o providers/function.o \
 	providers/kprobe.o providers/syscall.o \

@@ -6,6 +6,7 @@
 #include <linux/poll.h>
 
 #include "kmod/control.h"
+#include "kmod/listing.h"
 #include "kmod/modules.h"
 #include "kmod/providers/filter.h"
 #include "kmod/tracepoint.h"
@@ -92,6 +93,7 @@ static int __init ktrace_init(void)
 	error = misc_register(&ktrace_device);
 	if (error)
 		goto exit_modules;
+	ktrace_listing_init();
 	return 0;
 
 exit_modules:
@@ -103,6 +105,7 @@ exit_rings:
 
 static void __exit ktrace_exit(void)
 {
+	ktrace_listing_exit();
 	misc_deregister(&ktrace_device);
 	ktrace_modules_exit();
 	ktrace_rings_exit();

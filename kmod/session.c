@@ -113,6 +113,7 @@ struct ktrace_session *ktrace_session_create(void)
 		kfree(session);
 		return ERR_PTR(error);
 	}
+	session->owner = get_task_pid(current, PIDTYPE_TGID);
 	session->pid_namespace = get_pid_ns(task_active_pid_ns(current));
 	session->memcg = get_mem_cgroup_from_mm(current->mm);
 	return session;
@@ -223,6 +224,7 @@ static void free_session(struct kref *ref)
 	}
 	mem_cgroup_put(session->memcg);
 	put_pid_ns(session->pid_namespace);
+	put_pid(session->owner);
 	free_slot(session);
 	kfree_rcu(session, rcu);
 }

@@ -34,6 +34,7 @@ struct ktrace_session {
 	enum ktrace_state state;
 	struct ktrace_reason reason;
 	bool has_reason; /* the request in progress has left one */
+	struct pid *owner; /* the process that opened it */
 	struct pid_namespace *pid_namespace;
 	struct mem_cgroup *memcg;
 
