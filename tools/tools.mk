@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The command, the library and the examples.
 
-packages := libbpf
+packages := libbpf libdw libelf capstone json-c zlib
 
 warnings := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wvla $(WERROR)

@@ -8,5 +8,7 @@
 int ktrace_probe_main(int argc, char **argv);
 int ktrace_list_main(int argc, char **argv);
 int ktrace_status_main(int argc, char **argv);
+int ktrace_why_main(int argc, char **argv);
+int ktrace_dis_main(int argc, char **argv);
 
 #endif

@@ -16,6 +16,8 @@ static const struct {
 	{ "list", ktrace_list_main, "list the probes that can be named" },
 	{ "status", ktrace_status_main,
 	  "say whether tracing can work here, and what to do if not" },
+	{ "why", ktrace_why_main, "say whether a plain probe sees every call of a function" },
+	{ "dis", ktrace_dis_main, "show how probes are patched into a function" },
 };
 
 static void print_usage(FILE *file)

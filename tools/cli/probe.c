@@ -18,7 +18,8 @@ static const char help[] =
 	"command or process and all that it starts; with neither, the whole system but itself.\n"
 	"\n"
 	"Probes, which can hold globs:\n"
-	"  kprobe:[MODULE:]FUNCTION[+OFFSET]   a function's entry, or an instruction in it\n"
+	"  kprobe:[MODULE:]FUNCTION[+OFFSET]   each call of a function, or one instruction\n"
+	"  kprobe:[MODULE:]FILE.c:LINE         each copy of a statement\n"
 	"  kretprobe:[MODULE:]FUNCTION         its return, with the value and the duration\n"
 	"  syscall:NAME                        a whole syscall, when it ends\n"
 	"\n"
@@ -30,6 +31,8 @@ static const char help[] =
 	"  -o, --output FILE   write to FILE instead of standard output\n"
 	"      --json          write JSON Lines, ending with a summary of each probe\n"
 	"      --count         only count, in the kernel, and print the summaries\n"
+	"      --plain         probe a function's symbol alone, not its inlined copies and loops\n"
+	"      --require-complete  fail unless every call of each function will be seen\n"
 	"      --no-wait       lose syscalls rather than make their task wait for the output\n"
 	"  -b, --buffer SIZE   each CPU's ring: a power of two from 4K to 1G (4M)\n"
 	"\n"
@@ -38,6 +41,8 @@ static const char help[] =
 enum {
 	OPTION_JSON = UCHAR_MAX + 1,
 	OPTION_COUNT,
+	OPTION_PLAIN,
+	OPTION_REQUIRE_COMPLETE,
 	OPTION_NO_WAIT,
 	OPTION_CGROUP
 };
@@ -50,6 +55,8 @@ static const struct option long_options[] = {
 	{ "output", required_argument, NULL, 'o' },
 	{ "json", no_argument, NULL, OPTION_JSON },
 	{ "count", no_argument, NULL, OPTION_COUNT },
+	{ "plain", no_argument, NULL, OPTION_PLAIN },
+	{ "require-complete", no_argument, NULL, OPTION_REQUIRE_COMPLETE },
 	{ "no-wait", no_argument, NULL, OPTION_NO_WAIT },
 	{ "buffer", required_argument, NULL, 'b' },
 	{ "help", no_argument, NULL, 'h' },
@@ -100,6 +107,12 @@ static int take_option(struct ktrace_trace_options *options, int option, char **
 		return -1;
 	case OPTION_COUNT:
 		options->count_only = true;
+		return -1;
+	case OPTION_PLAIN:
+		options->plain = true;
+		return -1;
+	case OPTION_REQUIRE_COMPLETE:
+		options->require_complete = true;
 		return -1;
 	case OPTION_NO_WAIT:
 		options->no_wait = true;

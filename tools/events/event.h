@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "symbols/coverage.h"
 #include "symbols/prototype.h"
 
 /* What all events of one site have in common. */
@@ -15,6 +16,7 @@ struct ktrace_label {
 	char *name;	   /* of the function or the syscall */
 	const char *module;
 	uint32_t offset;
+	char *copy;	   /* "symbol+offset" of an inlined copy, a clone or a loop; or NULL */
 	bool is_compat;	   /* an i386 syscall */
 	bool takes_number; /* the name ends in the syscall's number, which each event has */
 	const struct ktrace_prototype *prototype;
@@ -32,12 +34,6 @@ struct ktrace_call {
 	uint64_t duration; /* in nanoseconds */
 	uint32_t number;
 	uint64_t lost;
-};
-
-enum ktrace_coverage {
-	KTRACE_COVERAGE_UNKNOWN,
-	KTRACE_COVERAGE_PARTIAL,
-	KTRACE_COVERAGE_COMPLETE,
 };
 
 struct ktrace_summary {

@@ -35,6 +35,17 @@ static void adopt_prototype(struct ktrace_live *live, struct ktrace_label *label
 	label->never = KTRACE_RECORD_NO_ARG(KTRACE_MAX_ARGS) - KTRACE_RECORD_NO_ARG(known);
 }
 
+/* A complete probe's events are calls of its function, whichever code they come from. */
+static void name_by_function(struct ktrace_label *label, const struct ktrace_origin *origin)
+{
+	if (origin->is_copy)
+		label->copy =
+			ktrace_format(label->offset ? "%s+%#x" : "%s", label->name, label->offset);
+	free(label->name);
+	label->name = ktrace_strdup(origin->function);
+	label->offset = 0;
+}
+
 static struct ktrace_label *make_label(struct ktrace_live *live, uint32_t site,
 				       const struct ktrace_site_info *info)
 {
@@ -57,6 +68,8 @@ static struct ktrace_label *make_label(struct ktrace_live *live, uint32_t site,
 		label->is_compat = place->where >= KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_COMPAT, 0);
 		label->takes_number = place->arg_count > KTRACE_SYSCALL_NUMBER_SLOT;
 		label->arg_count -= label->takes_number;
+	} else if (origin->function) {
+		name_by_function(label, origin);
 	} else if (origin->module && !origin->prototype && !origin->is_shared && !place->offset) {
 		adopt_prototype(live, label);
 	}
@@ -125,8 +138,10 @@ void ktrace_live_free(struct ktrace_live *live)
 {
 	ktrace_close(live->session);
 	ktrace_array_for_each(label, &live->labels) {
-		if (*label)
-			free((*label)->name);
+		if (!*label)
+			continue;
+		free((*label)->name);
+		free((*label)->copy);
 		free(*label);
 	}
 	ktrace_array_for_each(probe, &live->probes) {

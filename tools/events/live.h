@@ -17,6 +17,7 @@ struct ktrace_live_probe {
 struct ktrace_live {
 	struct ktrace_session *session;
 	struct ktrace_kernel kernel;
+	bool requires_complete;			       /* a probe that may miss calls is an error */
 	KTRACE_ARRAY(struct ktrace_live_probe) probes; /* by their numbers */
 	KTRACE_ARRAY(struct ktrace_label *) labels;    /* by site, made when first seen */
 	uint32_t surveyed;			       /* sites whose fate the user has been told */

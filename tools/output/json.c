@@ -35,6 +35,8 @@ static void spell_site(struct ktrace_site_pieces *pieces, const struct ktrace_la
 		add_string(&head, "module", label->module);
 	if (label->kind == KTRACE_PROBE_SYSCALL)
 		add_string(&head, "abi", label->is_compat ? "i386" : "x86-64");
+	if (label->copy)
+		add_string(&head, "site", label->copy);
 	add_string(&head, "name", label->name);
 	head[strlen(head) - 1] = '\0';
 	pieces->head.text = head;

@@ -72,14 +72,3 @@ void ktrace_printer_free(struct ktrace_printer *printer)
 	free(printer->sites.items);
 	ktrace_writer_free(&printer->writer);
 }
-
-const char *ktrace_coverage_name(enum ktrace_coverage coverage)
-{
-	static const char *const names[] = {
-		[KTRACE_COVERAGE_UNKNOWN] = "unknown",
-		[KTRACE_COVERAGE_PARTIAL] = "partial",
-		[KTRACE_COVERAGE_COMPLETE] = "complete",
-	};
-
-	return names[coverage];
-}

@@ -80,6 +80,4 @@ static inline uint64_t ktrace_value_of(uint64_t word, struct ktrace_type type)
 						 : word >> spare;
 }
 
-const char *ktrace_coverage_name(enum ktrace_coverage coverage);
-
 #endif

@@ -33,8 +33,9 @@ static void spell_site(struct ktrace_site_pieces *pieces, const struct ktrace_la
 		scope = label->is_compat ? "syscall32" : "syscall";
 	if (label->offset)
 		*ktrace_put_hex(ktrace_put_literal(offset, "+"), label->offset) = '\0';
-	pieces->head.text = take_escaped(
-		ktrace_format("%s%s%s%s", scope ?: "", scope ? ":" : "", label->name, offset));
+	pieces->head.text = take_escaped(ktrace_format("%s%s%s%s%s%s", scope ?: "",
+						       scope ? ":" : "", label->name, offset,
+						       label->copy ? "@" : "", label->copy ?: ""));
 
 	for (unsigned int i = 0; i < label->arg_count; i++) {
 		const char *name =

@@ -39,6 +39,7 @@ int ktrace_plan_add(struct ktrace_live *live, const char *typed)
 		probe->coverage = KTRACE_COVERAGE_COMPLETE;
 	} else if (!error) {
 		error = ktrace_resolve_function(&live->kernel, &probe->name, &probe->resolution);
+		probe->coverage = probe->resolution.coverage;
 	}
 	return error ? ktrace_fail(error, "%.200s: %s", typed, ktrace_error()) : 0;
 }
@@ -123,7 +124,22 @@ static void tell_skipped(struct ktrace_live_probe *probe, struct survey *survey)
 	probe->coverage = KTRACE_COVERAGE_PARTIAL;
 }
 
-static int judge(struct ktrace_live_probe *probe, struct survey *survey)
+static int tell_gap(const struct ktrace_live *live, const struct ktrace_live_probe *probe)
+{
+	const char *gap = probe->resolution.gap;
+
+	if (live->requires_complete && probe->coverage != KTRACE_COVERAGE_COMPLETE)
+		return ktrace_fail(-ERANGE,
+				   "%s: coverage is %s, and --require-complete was given%s%s",
+				   probe->name.typed, ktrace_coverage_name(probe->coverage),
+				   gap ? ": " : "", gap ?: "");
+	if (gap)
+		ktrace_say("%s: %s", probe->name.typed, gap);
+	return 0;
+}
+
+static int judge(const struct ktrace_live *live, struct ktrace_live_probe *probe,
+		 struct survey *survey)
 {
 	survey->counts[FREED_INIT] = probe->resolution.freed;
 	survey->skipped += probe->resolution.freed;
@@ -136,7 +152,7 @@ static int judge(struct ktrace_live_probe *probe, struct survey *survey)
 	else if (!survey->armed)
 		return ktrace_fail(-ENOENT, "%s: there is nothing that can be probed",
 				   probe->name.typed);
-	return 0;
+	return tell_gap(live, probe);
 }
 
 int ktrace_plan_attach(struct ktrace_live *live, uint32_t program)
@@ -154,11 +170,25 @@ int ktrace_plan_attach(struct ktrace_live *live, uint32_t program)
 	}
 	surveys = survey_new_sites(live);
 	for (size_t i = 0; i < live->probes.count; i++) {
-		error = judge(&live->probes.items[i], &surveys[i]) ?: error;
+		error = judge(live, &live->probes.items[i], &surveys[i]) ?: error;
 		armed += surveys[i].armed;
 	}
 	free(surveys);
 	return error ?: armed;
+}
+
+/* Offsets that debug info gave mean nothing in another build. */
+static void tell_replaced(const struct ktrace_live *live, struct ktrace_live_probe *probe)
+{
+	ktrace_array_for_each(origin, &probe->resolution.origins) {
+		if (!origin->module || !origin->is_copy ||
+		    !ktrace_kernel_has_replaced(&live->kernel, origin->module))
+			continue;
+		ktrace_say("%s: another build of %s was loaded, and its counts cannot be trusted",
+			   probe->name.typed, origin->module);
+		probe->coverage = KTRACE_COVERAGE_UNKNOWN;
+		return;
+	}
 }
 
 void ktrace_plan_review(struct ktrace_live *live)
@@ -169,6 +199,7 @@ void ktrace_plan_review(struct ktrace_live *live)
 		struct ktrace_live_probe *probe = &live->probes.items[i];
 
 		tell_skipped(probe, &surveys[i]);
+		tell_replaced(live, probe);
 		if (probe->resolution.awaits_module && !surveys[i].armed && !surveys[i].skipped)
 			ktrace_say(
 				"%s: never armed: module %s was not loaded, or has no such function",

@@ -108,6 +108,8 @@ static int start(struct trace *trace)
 	int error, sites;
 
 	trace->live.kernel.wants_prototypes = !options->count_only;
+	trace->live.kernel.wants_plain = options->plain;
+	trace->live.requires_complete = options->require_complete;
 	error = ktrace_health_require();
 	for (size_t i = 0; i < options->probe_count && !error; i++)
 		error = ktrace_plan_add(&trace->live, options->probes[i]);

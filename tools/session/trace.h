@@ -10,6 +10,8 @@
 struct ktrace_trace_options {
 	char **probes;
 	size_t probe_count;
+	bool plain;
+	bool require_complete;
 
 	/* With none of these three, the target is the whole system. */
 	char **command;

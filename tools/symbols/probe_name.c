@@ -9,7 +9,8 @@
 #include "base/nearest.h"
 #include "libktrace/libktrace.h"
 
-#define FORMS "kprobe:[MODULE:]FUNCTION[+OFFSET], kretprobe:[MODULE:]FUNCTION or syscall:NAME"
+#define FORMS \
+	"kprobe:[MODULE:]FUNCTION[+OFFSET], kprobe:[MODULE:]FILE.c:LINE, kretprobe:[MODULE:]FUNCTION or syscall:NAME"
 
 /* Leaves room for the suffixes of clones. */
 #define LONGEST_PATTERN (KTRACE_SYMBOL_BYTES - 32)
@@ -70,6 +71,24 @@ static int parse_module(struct ktrace_probe_name *name, const char *module)
 	return 0;
 }
 
+/* No function's name starts with a digit. Takes the line off the end of @rest. */
+static int parse_line(struct ktrace_probe_name *name, char *rest)
+{
+	char *colon = strrchr(rest, ':'), *end;
+	unsigned long line;
+
+	if (!colon || !isdigit((unsigned char)colon[1]))
+		return 0;
+	if (name->kind != KTRACE_PROBE_ENTRY)
+		return ktrace_fail(-EINVAL, "only a kprobe takes a line");
+	line = strtoul(colon + 1, &end, 10);
+	if (*end || !line || line > INT32_MAX)
+		return ktrace_fail(-EINVAL, "'%s' is not the number of a line", colon + 1);
+	name->line = line;
+	*colon = '\0';
+	return 0;
+}
+
 static int parse(struct ktrace_probe_name *name, char *rest)
 {
 	const char *provider = strsep(&rest, ":"), *pattern;
@@ -78,12 +97,13 @@ static int parse(struct ktrace_probe_name *name, char *rest)
 	if (!rest)
 		return ktrace_fail(-EINVAL, "a probe is " FORMS);
 	error = parse_provider(name, provider);
+	error = error ?: parse_line(name, rest);
 	if (!error && strchr(rest, ':'))
 		error = parse_module(name, strsep(&rest, ":"));
 	if (error)
 		return error;
 
-	pattern = strsep(&rest, "+");
+	pattern = strsep(&rest, name->line ? "" : "+");
 	if (!*pattern || strchr(pattern, ':'))
 		return ktrace_fail(-EINVAL, "a probe is " FORMS);
 	if (strlen(pattern) > LONGEST_PATTERN)

@@ -15,7 +15,8 @@ struct ktrace_probe_name {
 	const char *typed; /* borrowed */
 	enum ktrace_probe_kind kind;
 	char *module;  /* may be a glob; NULL for anywhere */
-	char *pattern; /* of a function or a syscall */
+	char *pattern; /* of a function or a syscall; or the file of @line */
+	uint32_t line;
 	uint32_t offset;
 	bool has_offset;
 };

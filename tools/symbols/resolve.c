@@ -2,7 +2,8 @@
 /*
  * A name becomes a short list of patterns: its clones, then itself. Here they
  * are matched against the kernel proper. In a module the same patterns go to
- * ktrace.ko, which matches them each time that module is loaded.
+ * ktrace.ko, which matches them each time that module is loaded. Where there is
+ * debug info, complete.c gives the places of a single function instead.
  */
 #include "symbols/resolve.h"
 
@@ -12,6 +13,7 @@
 #include "base/nearest.h"
 #include "base/pattern.h"
 #include "libktrace/libktrace.h"
+#include "symbols/complete.h"
 
 #define UNTYPED_ARGS 6
 
@@ -34,6 +36,7 @@ int ktrace_kernel_read_symbols(struct ktrace_kernel *kernel)
 
 void ktrace_kernel_free(struct ktrace_kernel *kernel)
 {
+	ktrace_kernel_close_atlases(kernel);
 	ktrace_prototypes_free(&kernel->prototypes);
 	ktrace_kallsyms_free(&kernel->kallsyms);
 }
@@ -55,7 +58,7 @@ static void make_patterns(struct search *search)
 	const char *pattern = search->name->pattern;
 
 	/* An offset means something in one body of code only. */
-	if (!search->name->has_offset) {
+	if (!search->name->has_offset && !search->kernel->wants_plain) {
 		*ktrace_array_add(&search->patterns) = ktrace_format("%s.isra.*", pattern);
 		*ktrace_array_add(&search->patterns) = ktrace_format("%s.constprop.*", pattern);
 	}
@@ -131,23 +134,50 @@ static void add_module(struct search *search, const char *module)
 		add_place(search, module, *pattern, 0);
 }
 
+static bool means_calls(const struct search *search)
+{
+	const struct ktrace_probe_name *name = search->name;
+
+	return !name->has_offset && !search->kernel->wants_plain &&
+	       !ktrace_is_glob(name->pattern) && !strchr(name->pattern, '.');
+}
+
+/* Returns 1 if the places of the function in @module came from its debug info. */
+static int add_complete(struct search *search, const char *module)
+{
+	if (!means_calls(search))
+		return 0;
+	return ktrace_resolve_complete(search->kernel, search->name, module, search->resolution);
+}
+
 static int add_matches(struct search *search)
 {
 	const char *module = "";
+	int complete = 0;
 
 	ktrace_array_for_each(match, &search->matches) {
 		const struct ktrace_symbol *symbol = *match;
+		bool is_first = strcmp(symbol->module ?: KTRACE_VMLINUX, module) != 0;
 
-		if (symbol->module && strcmp(symbol->module, module) != 0) {
-			module = symbol->module;
-			add_module(search, module);
-		} else if (!symbol->module && symbol->address) {
-			add_place(search, NULL, symbol->name, symbol->address);
-		} else if (!symbol->module) {
+		if (!symbol->module && !symbol->address)
 			return ktrace_fail(
 				-EPERM,
 				"the kernel hides its addresses: have CAP_SYSLOG, and set the sysctl kernel.kptr_restrict to 1 or 0");
-		}
+		module = symbol->module ?: KTRACE_VMLINUX;
+		if (is_first)
+			complete = add_complete(search, symbol->module);
+		if (complete == -ENOENT)
+			ktrace_resolution_limit(
+				search->resolution, KTRACE_COVERAGE_UNKNOWN,
+				ktrace_strdup("the debug info does not describe it"));
+		else if (complete < 0)
+			return complete;
+		if (complete > 0)
+			continue;
+		if (!symbol->module)
+			add_place(search, NULL, symbol->name, symbol->address);
+		else if (is_first)
+			add_module(search, module);
 	}
 	return 0;
 }
@@ -182,20 +212,56 @@ static int explain_no_match(const struct search *search)
 			   ktrace_nearest_hint(&nearest));
 }
 
+/* A line, or a function that was always inlined, has no symbol to tell where it is. */
+static int add_without_symbol(struct search *search)
+{
+	const struct ktrace_probe_name *name = search->name;
+	const char *module =
+		name->module && strcmp(name->module, KTRACE_VMLINUX) != 0 ? name->module : NULL;
+	struct ktrace_resolution *resolution = search->resolution;
+	int result = 0;
+
+	if (name->line || (means_calls(search) && !ktrace_is_glob(module ?: "")))
+		result = ktrace_resolve_complete(search->kernel, name, module, resolution);
+	if (name->line && !result)
+		return ktrace_fail(-ENOENT, "that line cannot be probed: %s",
+				   resolution->gap ?: "it is init code");
+	if (!result && resolution->coverage == KTRACE_COVERAGE_PARTIAL)
+		return ktrace_fail(-ENOENT, "%s", resolution->gap);
+	if (!result || (result == -ENOENT && !name->line))
+		return explain_no_match(search);
+	return result < 0 ? result : 0;
+}
+
 static int resolve(struct search *search)
 {
+	const struct ktrace_probe_name *name = search->name;
+	struct ktrace_resolution *resolution = search->resolution;
 	int error;
 
-	search->resolution->awaits_module = is_absent_module(search->name->module);
-	if (search->resolution->awaits_module) {
-		add_module(search, search->name->module);
+	resolution->awaits_module = is_absent_module(name->module);
+	if (resolution->awaits_module && name->line)
+		return ktrace_fail(-ENOENT, "a line can be probed only in a module that is loaded");
+	if (resolution->awaits_module) {
+		add_module(search, name->module);
 		return 0;
 	}
 	error = ktrace_kernel_read_symbols(search->kernel);
 	if (error)
 		return error;
-	find_matches(search);
-	return search->matches.count ? add_matches(search) : explain_no_match(search);
+
+	if (name->line || means_calls(search))
+		resolution->coverage = KTRACE_COVERAGE_COMPLETE;
+	else if (ktrace_is_glob(name->pattern) && !search->kernel->wants_plain)
+		resolution->gap = ktrace_strdup(
+			"a glob probes symbols alone, not inlined copies or recursion loops");
+	if (!name->line)
+		find_matches(search);
+	error = search->matches.count ? add_matches(search) : add_without_symbol(search);
+	if (!error && !resolution->places.count)
+		return ktrace_fail(-ENOENT, "%s; '%s+0' probes the symbol even so",
+				   resolution->gap ?: "no site counts its calls", name->typed);
+	return error;
 }
 
 int ktrace_resolve_function(struct ktrace_kernel *kernel, const struct ktrace_probe_name *name,
@@ -219,7 +285,9 @@ void ktrace_resolution_free(struct ktrace_resolution *resolution)
 	ktrace_array_for_each(origin, &resolution->origins) {
 		free(origin->name);
 		free(origin->module);
+		free(origin->args);
 	}
+	free(resolution->gap);
 	free(resolution->origins.items);
 	free(resolution->places.items);
 }

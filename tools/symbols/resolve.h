@@ -4,6 +4,7 @@
 #define KTRACE_SYMBOLS_RESOLVE_H
 
 #include "base/table.h"
+#include "symbols/coverage.h"
 #include "symbols/kallsyms.h"
 #include "symbols/probe_name.h"
 #include "symbols/prototype.h"
@@ -12,6 +13,8 @@
 struct ktrace_kernel {
 	struct ktrace_kallsyms kallsyms;
 	struct ktrace_prototypes prototypes;
+	KTRACE_ARRAY(struct ktrace_kernel_atlas) atlases;
+	bool wants_plain;      /* a name means its symbol alone */
 	bool wants_prototypes; /* without them, a site has six arguments */
 };
 
@@ -19,7 +22,10 @@ struct ktrace_kernel {
 struct ktrace_origin {
 	char *name; /* the function's or the syscall's, or the pattern in a module */
 	char *module;
+	const char *function; /* whose calls it counts, if a survey placed it */
+	struct ktrace_arg *args;
 	const struct ktrace_prototype *prototype;
+	bool is_copy;	/* it is not that function's own entry */
 	bool is_shared; /* several functions bear the name, so no one prototype is theirs */
 };
 
@@ -28,10 +34,15 @@ struct ktrace_resolution {
 	KTRACE_ARRAY(struct ktrace_origin) origins; /* one for each place */
 	size_t freed; /* functions that went with the kernel's init code */
 	bool awaits_module;
+	enum ktrace_coverage coverage;
+	char *gap; /* what the places leave out, where the user would not expect it */
 };
 
 int ktrace_kernel_read_symbols(struct ktrace_kernel *kernel);
 void ktrace_kernel_free(struct ktrace_kernel *kernel);
+
+/* Whether another build of @module has been loaded since places were found in it. */
+bool ktrace_kernel_has_replaced(const struct ktrace_kernel *kernel, const char *module);
 
 /* The prototype of a function, or of the one that it is a clone or a part of. */
 const struct ktrace_prototype *ktrace_kernel_prototype(struct ktrace_kernel *kernel,

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One x86-64 instruction, reduced to what the code's flow depends on. */
+#ifndef KTRACE_SYMBOLS_INSN_H
+#define KTRACE_SYMBOLS_INSN_H
+
+#include "symbols/image.h"
+
+#define KTRACE_INSN_MAX_BYTES 15
+#define KTRACE_INSN_TEXT_BYTES 256
+
+/* DWARF's register numbers. */
+#define KTRACE_X86_SP 7
+#define KTRACE_X86_REGISTERS 16
+
+enum ktrace_x86_op {
+	KTRACE_X86_PLAIN,
+	KTRACE_X86_NOP,
+	KTRACE_X86_STORE, /* to memory other than the stack frame */
+	KTRACE_X86_CALL,
+	KTRACE_X86_BRANCH,
+	KTRACE_X86_JUMP,
+	KTRACE_X86_RETURN,
+	KTRACE_X86_TRAP,
+	KTRACE_X86_UNKNOWN, /* a byte that Capstone cannot decode */
+};
+
+struct ktrace_code_insn {
+	uint64_t address;
+	uint64_t target; /* of a direct call, branch or jump; zero if it is imported or computed */
+	uint64_t data;	 /* a fixed address that it names */
+	const char *import; /* the target's or the data's name, if the loader supplies it */
+	int32_t displacement;
+	uint16_t opcode;
+	uint16_t writes; /* a bit for each register */
+	uint8_t size;
+	uint8_t op;
+	bool vector;
+};
+
+/* Decodes the instruction in @bytes, which lie at @address of @image. */
+void ktrace_insn_decode(const struct ktrace_image *image, const uint8_t *bytes, size_t size,
+			uint64_t address, struct ktrace_code_insn *insn);
+
+/* The same, from the image itself. Returns false if it has no code there. */
+bool ktrace_insn_read(struct ktrace_image *image, uint64_t address, struct ktrace_code_insn *insn);
+
+/* The slot of the GOT that a call or jump goes through, by way of the PLT or not; or NULL. */
+const struct ktrace_reloc *ktrace_insn_slot(struct ktrace_image *image,
+					    const struct ktrace_code_insn *insn);
+
+/* The function that a call or jump enters, even through the PLT, or NULL. */
+const char *ktrace_insn_callee(struct ktrace_image *image, const struct ktrace_code_insn *insn);
+
+/* As objdump would print it, with the target's name. */
+void ktrace_insn_text(struct ktrace_image *image, const uint8_t *bytes,
+		      const struct ktrace_code_insn *insn, char text[KTRACE_INSN_TEXT_BYTES]);
+
+static inline bool ktrace_insn_transfers(const struct ktrace_code_insn *insn)
+{
+	return insn->op == KTRACE_X86_CALL || insn->op == KTRACE_X86_BRANCH ||
+	       insn->op == KTRACE_X86_JUMP;
+}
+
+#endif
