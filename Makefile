@@ -47,7 +47,7 @@ guest:
 	@scripts/install-packages tools vm kernel test
 	@kernel=$$(tools/vm/fetch-kernel $(KERNEL)) && \
 		KCFLAGS=-Werror scripts/build-module build/modules/$(KERNEL) "$$kernel/build" \
-		selftests/fixtures
+		selftests/fixtures selftests/corpus
 	@$(MAKE) -s $(parallel) tools
 
 # The command reaches the guest as it was typed, with no expansion by make.
@@ -66,7 +66,7 @@ lint:
 
 test:
 	@scripts/install-packages tools vm kernel test lint bench
-	@for kernel in $(TEST_KERNELS); do $(MAKE) guest KERNEL=$$kernel || exit; done
+	@for kernel in $(TEST_KERNELS); do $(MAKE) guest-corpus KERNEL=$$kernel || exit; done
 	@$(MAKE) -s $(parallel) selftests
 	@selftests/run --lint --native $(TEST_KERNELS)
 

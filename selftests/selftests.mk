@@ -48,3 +48,5 @@ build/selftests/bench/load build/selftests/bench/peer: %: %.o
 build/selftests/bench/peer.bpf.o: selftests/bench/peer.bpf.c
 	@mkdir -p $(@D)
 	clang -target bpf -O2 -g -Wall -Werror -I/usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<
+
+include selftests/corpus/corpus.mk
