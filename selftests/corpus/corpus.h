@@ -14,7 +14,8 @@
 	each(in_unrolled) each(in_condition) each(twice) each(outer) each(inner) \
 	each(inline_while) each(inline_do) each(inline_goto) each(inline_tail) each(split) \
 	each(constant) each(by_field) each(dead_argument) each(changes_argument) \
-	each(cold_caller) each(tail_caller) each(tail_callee) each(twin_a) each(twin_b)
+	each(cold_caller) each(tail_caller) each(tail_callee) each(twin_a) each(twin_b) \
+	each(ackermann)
 /* clang-format on */
 
 #define CORPUS_DEPTH 11

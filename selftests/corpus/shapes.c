@@ -156,6 +156,16 @@ APART int shape_accumulate(int n)
 	return n ? n + shape_accumulate(n - 1) : 0;
 }
 
+APART int shape_ackermann(int m, int n)
+{
+	COUNT(ackermann, m);
+	if (!m)
+		return n + 1;
+	if (!n)
+		return shape_ackermann(m - 1, 1);
+	return shape_ackermann(m - 1, shape_ackermann(m, n - 1));
+}
+
 APART int shape_gcd(int a, int b)
 {
 	if (!b)
@@ -524,6 +534,7 @@ static APART void run_recursion(int n)
 	CALL(release, n, nodes);
 	sink = shape_even(n) + shape_odd(n);
 	shape_ping(n);
+	sink = shape_ackermann(2, n % 3);
 }
 
 static APART void run_inlined(int n)

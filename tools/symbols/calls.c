@@ -243,6 +243,28 @@ static void find_collapsed_loops(struct ktrace_calls *calls)
 	}
 }
 
+/*
+ * A copy that calls the function around it is half of a mutual recursion. Code
+ * with no markers shows neither whether that became a loop nor how often it turns.
+ */
+static void find_mutual_recursion(struct ktrace_calls *calls)
+{
+	const struct ktrace_body *body = calls->body;
+
+	ktrace_array_for_each(scope, &body->scopes) {
+		int node = ktrace_flow_find(calls->flow, scope->entry);
+		const char *caller;
+
+		if (scope->origin != calls->origin || scope->parent < 0)
+			continue;
+		caller = body->origins.items[body->scopes.items[scope->parent].origin].name;
+		for (size_t at = 0; at < calls->outline.count; at++)
+			if (ktrace_outline_calls(&calls->outline, at, caller))
+				ktrace_calls_doubt(calls, KTRACE_FACT_UNCLEAR_COPY,
+						   node < 0 ? calls->flow->entry : node);
+	}
+}
+
 static void begin(struct ktrace_calls *calls, const struct ktrace_body *body, int origin,
 		  struct ktrace_sources *sources, struct ktrace_survey *survey)
 {
@@ -293,6 +315,8 @@ void ktrace_calls_find(const struct ktrace_body *body, int origin, struct ktrace
 		find_lost_calls(&calls);
 	if (calls.outline.count && !calls.recursive)
 		find_collapsed_loops(&calls);
+	if (!calls.recursive && !body->unit->markers)
+		find_mutual_recursion(&calls);
 	finish(&calls);
 }
 

@@ -356,6 +356,54 @@ static void check_entries(struct ktrace_calls *calls)
 	}
 }
 
+static bool is_first_store(const struct search *search, int node)
+{
+	const struct ktrace_body *body = search->calls->body;
+	const struct ktrace_row *row = ktrace_body_row(body, node);
+
+	return body->flow.nodes.items[node].insn.op == KTRACE_X86_STORE && row &&
+	       row->origin == search->calls->origin &&
+	       KTRACE_LINE(row->location.position) == KTRACE_LINE(search->first);
+}
+
+/*
+ * A store of the first statement that comes again, past a branch or a call and
+ * no cut, belongs to a recursive call whose markers were all lost.
+ */
+static void check_store(const struct search *search, int store)
+{
+	struct ktrace_calls *calls = search->calls;
+	KTRACE_WALK(near, calls->flow, false);
+	KTRACE_WALK(far, calls->flow, false);
+	const struct ktrace_edge *edge;
+
+	for (ktrace_walk_through(&near, store); (edge = ktrace_walk_next(&near));) {
+		enum ktrace_x86_op op = calls->flow->nodes.items[edge->to].insn.op;
+
+		if (!ktrace_calls_is_cut(calls, edge))
+			ktrace_walk_through(
+				op == KTRACE_X86_BRANCH || op == KTRACE_X86_CALL ? &far : &near,
+				edge->to);
+	}
+	while ((edge = ktrace_walk_next(&far))) {
+		if (ktrace_calls_is_cut(calls, edge))
+			continue;
+		if (is_first_store(search, edge->to))
+			ktrace_calls_doubt(calls, KTRACE_FACT_UNCLEAR_COPY, edge->to);
+		ktrace_walk_through(&far, edge->to);
+	}
+}
+
+static void check_stores(const struct search *search)
+{
+	ktrace_array_for_each(mark, &search->calls->marks)
+		if (mark->position == search->first && !mark->sure)
+			return;
+	for (size_t node = 0; node < search->calls->flow->nodes.count; node++)
+		if (is_first_store(search, node))
+			check_store(search, node);
+}
+
 static void describe(struct search *search)
 {
 	const struct ktrace_calls *calls = search->calls;
@@ -397,6 +445,8 @@ void ktrace_markers_cut(struct ktrace_calls *calls)
 			cut_wraps(&search, edge);
 	if (!calls->outline.count)
 		check_opening_loop(&search);
+	if (calls->recursive)
+		check_stores(&search);
 	free(search.absorbed);
 }
 
