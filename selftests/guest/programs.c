@@ -374,6 +374,39 @@ TEST_F_TIMEOUT(program, stacks_start_at_the_probe_and_are_interned, PATIENCE_S)
 	EXPECT_EQ(2, ktrace_map_read(self->session, stacks, 0, &entries));
 }
 
+/* Both return hooks share one return address, and neither may show in a stack. */
+TEST_F_TIMEOUT(program, stacks_are_right_across_a_tail_call, PATIENCE_S)
+{
+	enum {
+		DEPTH = 3,
+		LAND_ENTRY = KTRACE_FIRST_SITE,
+		LAND_RETURN,
+		LEAP_RETURN
+	};
+	uint16_t frames = REGISTERS(DEPTH);
+	struct ktrace_kallsyms kallsyms;
+	int program;
+
+	EMIT(STACK, .dst = frames, .imm = DEPTH);
+	EMIT(PUT, .a = frames, .imm = DEPTH);
+	program = LOAD();
+	attach_fixture(self->session, KTRACE_PROBE_ENTRY, program, "fixture_land", 0);
+	attach_fixture(self->session, KTRACE_PROBE_RETURN, program, "fixture_land", 0);
+	attach_fixture(self->session, KTRACE_PROBE_RETURN, program, "fixture_leap", 0);
+	start_on(self->session, getpid());
+	EXPECT_EQ(7, fixture(FIXTURE_CALL_BY_TAIL, 5));
+
+	must(ktrace_kallsyms_read(&kallsyms, KTRACE_KALLSYMS));
+	for (uint32_t site = LAND_ENTRY; site <= LEAP_RETURN; site++) {
+		const struct ktrace_event *event = next_event(self->session);
+		const uint64_t *caller = event->words + (site == LAND_ENTRY);
+
+		EXPECT_EQ(site, event->site);
+		EXPECT_STREQ("fixture_ioctl", function_at(&kallsyms, caller[0]));
+		EXPECT_STREQ("__x64_sys_ioctl", function_at(&kallsyms, caller[1]));
+	}
+}
+
 TEST_F(program, filters_and_stops_its_session)
 {
 	uint16_t call = REGISTERS(1), keep = LABEL(), go_on = LABEL();
