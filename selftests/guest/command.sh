@@ -201,6 +201,16 @@ test_status_names_each_obstacle() {
 	expect_in "$work/err" 'ftrace is switched off'
 }
 
+test_kprobes_that_are_switched_off_are_refused() {
+	trap 'echo 1 >/sys/kernel/debug/kprobes/enabled' EXIT
+	echo 0 >/sys/kernel/debug/kprobes/enabled
+	expect_status 2 ktrace probe kprobe:fixture_target+9 -- true
+	expect_in "$work/err" 'kprobes are switched off'
+	expect_status 0 ktrace probe --json --count kprobe:fixture_target+0 kretprobe:fixture_target \
+		-- sh -c 'build/selftests/fixture-call CALL 5 >/dev/null'
+	expect_equal '[5,5]' "$(query 'map(.hits)')"
+}
+
 test_example_readers_see_a_call() {
 	local reader
 

@@ -112,6 +112,14 @@ static struct ktrace_check *check_access(struct ktrace_check *checks, struct ktr
 	return first_broken(checks, end) ? end : check_device(end, info);
 }
 
+static struct ktrace_check *check_kprobes(struct ktrace_check *check)
+{
+	if (!file_has("/sys/kernel/debug/kprobes/enabled", "0"))
+		return check;
+	return limited(check, "kprobes", "write 1 to /sys/kernel/debug/kprobes/enabled",
+		       "kprobes are switched off, so a site inside a function never fires");
+}
+
 static struct ktrace_check *check_hooks(struct ktrace_check *check)
 {
 	if (file_has("/proc/sys/kernel/ftrace_enabled", "0"))
@@ -119,9 +127,7 @@ static struct ktrace_check *check_hooks(struct ktrace_check *check)
 			       "ftrace is switched off, so no function can be probed");
 	else
 		check = good(check, "ftrace", "ftrace is on");
-	if (file_has("/sys/kernel/debug/kprobes/enabled", "0"))
-		check = limited(check, "kprobes", "write 1 to /sys/kernel/debug/kprobes/enabled",
-				"kprobes are switched off, so a probe with an offset never fires");
+	check = check_kprobes(check);
 	if (file_has("/proc/sys/kernel/kptr_restrict", "2"))
 		check = limited(
 			check, "symbols", "run 'sudo sysctl kernel.kptr_restrict=1'",
@@ -150,11 +156,23 @@ size_t ktrace_health_check(struct ktrace_check checks[KTRACE_MAX_CHECKS])
 	       checks;
 }
 
+static int refuse(const struct ktrace_check *check)
+{
+	return ktrace_fail(-EPERM, "%s; %s", check->finding, check->remedy);
+}
+
 int ktrace_health_require(void)
 {
 	struct ktrace_check checks[KTRACE_MAX_CHECKS];
 	struct ktrace_info info;
 	const struct ktrace_check *check = first_broken(checks, check_access(checks, &info));
 
-	return check ? ktrace_fail(-EPERM, "%s; %s", check->finding, check->remedy) : 0;
+	return check ? refuse(check) : 0;
+}
+
+int ktrace_health_require_kprobes(void)
+{
+	struct ktrace_check check;
+
+	return check_kprobes(&check) == &check ? 0 : refuse(&check);
 }

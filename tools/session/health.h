@@ -26,4 +26,7 @@ size_t ktrace_health_check(struct ktrace_check checks[KTRACE_MAX_CHECKS]);
 /* Fails, with the cause and the remedy, unless a session can be opened. */
 int ktrace_health_require(void);
 
+/* The same for kprobes, which attach without complaint while they are switched off. */
+int ktrace_health_require_kprobes(void);
+
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "output/diagnostic.h"
+#include "session/health.h"
 #include "syscalls/names.h"
 
 #define FREED_INIT KTRACE_SITE_STATES
@@ -29,6 +30,14 @@ struct survey {
 	int error;
 };
 
+static bool needs_kprobes(const struct ktrace_resolution *resolution)
+{
+	ktrace_array_for_each(place, &resolution->places)
+		if (place->offset)
+			return true;
+	return false;
+}
+
 int ktrace_plan_add(struct ktrace_live *live, const char *typed)
 {
 	struct ktrace_live_probe *probe = ktrace_array_add(&live->probes);
@@ -41,6 +50,8 @@ int ktrace_plan_add(struct ktrace_live *live, const char *typed)
 		error = ktrace_resolve_function(&live->kernel, &probe->name, &probe->resolution);
 		probe->coverage = probe->resolution.coverage;
 	}
+	if (!error && needs_kprobes(&probe->resolution))
+		error = ktrace_health_require_kprobes();
 	return error ? ktrace_fail(error, "%.200s: %s", typed, ktrace_error()) : 0;
 }
 
