@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# Lockdown cannot be lowered again, so this is for throwaway guests only.
+# Lockdown cannot be lowered again, so this is for throwaway guests only, and not
+# for the debug one, whose leak report it would hide.
 . selftests/guest.sh
 
 test_confidentiality_refuses_new_sessions_and_probes() {
