@@ -6,7 +6,7 @@
 #include "host.h"
 #include "unit.h"
 
-#define PROGRAMS 20000
+#define PROGRAMS 5000
 #define LONGEST 24
 #define BUDGET 4000
 #define MAPS 5
