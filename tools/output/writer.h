@@ -3,8 +3,7 @@
 #ifndef KTRACE_OUTPUT_WRITER_H
 #define KTRACE_OUTPUT_WRITER_H
 
-#include <stdint.h>
-#include <string.h>
+#include "base/digits.h"
 
 /* Starts out zeroed, but for @fd. */
 struct ktrace_writer {
@@ -32,15 +31,5 @@ static inline void ktrace_writer_end(struct ktrace_writer *writer, const char *e
 {
 	writer->used = end - writer->buffer;
 }
-
-/* Each of these returns the end of what it has put. A number takes at most this much. */
-#define KTRACE_NUMBER_BYTES 21
-
-#define ktrace_put_literal(out, text) ((char *)mempcpy(out, text, sizeof(text) - 1))
-
-char *ktrace_put_unsigned(char *out, uint64_t value);
-char *ktrace_put_signed(char *out, int64_t value);
-char *ktrace_put_hex(char *out, uint64_t value);
-char *ktrace_put_seconds(char *out, uint64_t nanoseconds);
 
 #endif
