@@ -14,6 +14,7 @@
 
 union request {
 	unsigned long number;
+	u64 count;
 	struct ktrace_info info;
 	struct ktrace_setup setup;
 	struct ktrace_target target;
@@ -59,6 +60,7 @@ static const struct rule {
 	RULE(FAULTS, SET_UP),
 	RULE(MAP_CREATE, SET_UP, true),
 	RULE(MAP_READ, SET_UP),
+	RULE(CENSUS, SET_UP),
 };
 
 static const char *const state_names[] = {
@@ -107,6 +109,8 @@ static int dispatch(struct ktrace_session *session, unsigned int command, union 
 	case KTRACE_IOC_INFO:
 		request->info.abi = KTRACE_ABI;
 		request->info.features = KTRACE_HAS_TASK_WORK ? KTRACE_FEATURE_WAIT : 0;
+		if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+			request->info.features |= KTRACE_FEATURE_PATHS;
 		request->info.return_frames = ktrace_frames_count();
 		return 0;
 	case KTRACE_IOC_SETUP:
@@ -141,6 +145,9 @@ static int dispatch(struct ktrace_session *session, unsigned int command, union 
 		return ktrace_map_create(session, &request->map_create);
 	case KTRACE_IOC_MAP_READ:
 		return ktrace_map_read(session, &request->map_read);
+	case KTRACE_IOC_CENSUS:
+		request->count = ktrace_target_census(session);
+		return 0;
 	default:
 		return -ENOTTY;
 	}

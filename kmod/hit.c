@@ -90,7 +90,7 @@ static void count_hit(const struct ktrace_site *site, unsigned int fate)
 
 static struct ktrace_spill *spill_of(const struct ktrace_hit *hit)
 {
-	if (!ktrace_kind_is_syscall(hit->site->kind) ||
+	if (!(ktrace_kind_is_syscall(hit->site->kind) || hit->may_wait) ||
 	    !(ktrace_task_may_wait(hit->task) & hit->site->session_bit))
 		return NULL;
 	return ktrace_spill_find(hit->session);
@@ -133,19 +133,29 @@ static void interpret(const struct ktrace_hit *hit, const struct ktrace_program 
 	ktrace_machine_give_back(hit->session);
 }
 
-void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, struct pt_regs *regs,
-		    u64 entered)
+static __always_inline void run(const struct ktrace_hit *hit)
 {
-	const struct ktrace_program *program = site->probe->program;
-	const struct ktrace_hit hit = { site, task, regs, entered, site->probe->session };
+	const struct ktrace_program *program = hit->site->probe->program;
 
 	/* The module's own two programs need no machine, and a session may have none. */
 	if (program->insns[0].op == KTRACE_OP_RECORD)
-		record_by_default(&hit);
+		record_by_default(hit);
 	else if (program->insns[0].op == KTRACE_OP_END)
-		count_hit(site, DELIVERED);
+		count_hit(hit->site, DELIVERED);
 	else
-		interpret(&hit, program);
+		interpret(hit, program);
+}
+
+void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, struct pt_regs *regs,
+		    u64 entered)
+{
+	run(&(struct ktrace_hit){ site, task, regs, entered, site->probe->session });
+}
+
+void ktrace_hit_run_event(const struct ktrace_site *site, struct ktrace_task *task,
+			  const u64 *slots, bool may_wait)
+{
+	run(&(struct ktrace_hit){ site, task, NULL, 0, site->probe->session, slots, may_wait });
 }
 
 int ktrace_hit_run_once(struct ktrace_session *session, const struct ktrace_program *program)

@@ -27,6 +27,8 @@ struct ktrace_hit {
 	struct pt_regs *regs; /* NULL at the end of a syscall that ended its task */
 	u64 entered; /* the ticks at a returning call's entry, or zero */
 	struct ktrace_session *session;
+	const u64 *slots; /* of a task's event, which has KTRACE_MAX_ARGS of them and no @regs */
+	bool may_wait; /* that event is the current task's own */
 };
 
 DECLARE_PER_CPU(unsigned int, ktrace_context_mark);
@@ -60,6 +62,8 @@ static __always_inline void ktrace_context_set(unsigned int context)
 void ktrace_hit_prepare(struct ktrace_site *site, const struct ktrace_program *program);
 void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, struct pt_regs *regs,
 		    u64 entered);
+void ktrace_hit_run_event(const struct ktrace_site *site, struct ktrace_task *task,
+			  const u64 *slots, bool may_wait);
 int ktrace_hit_run_once(struct ktrace_session *session, const struct ktrace_program *program);
 
 /* Writes the default record straight into the ring, if nothing stands in the way. */

@@ -96,6 +96,12 @@ static bool read_slot(const struct ktrace_hit *hit, unsigned int slot, u64 *valu
 		*value = hit->task->call_slots[array_index_nospec(slot, call_slots)];
 		return true;
 	}
+	if (hit->slots) {
+		if (slot >= KTRACE_MAX_ARGS)
+			return false;
+		*value = hit->slots[array_index_nospec(slot, KTRACE_MAX_ARGS)];
+		return true;
+	}
 	if (slot >= KTRACE_ARCH_ARG_REGISTERS)
 		return ktrace_host_read(value, ktrace_arch_arg_address(hit->regs, slot),
 					sizeof(*value), 0);
@@ -157,6 +163,12 @@ bool ktrace_host_context(const struct ktrace_hit *hit, enum ktrace_context which
 		break;
 	case KTRACE_CONTEXT_DURATION:
 		known = ktrace_hit_duration(hit, value);
+		*value = ktrace_clock_nanoseconds(*value);
+		break;
+	case KTRACE_CONTEXT_CPU_TIME:
+		known = ktrace_hit_duration(hit, value);
+		if (hit->task->absence.call == hit->entered)
+			*value -= min(*value, hit->task->absence.total);
 		*value = ktrace_clock_nanoseconds(*value);
 		break;
 	case KTRACE_CONTEXT_TIME:

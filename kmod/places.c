@@ -63,6 +63,10 @@ static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind kin
 		if (from->module || from->where >= KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_ABIS, 0))
 			return ktrace_refuse(session, -EINVAL, "%llu is not a syscall's place",
 					     from->where);
+	} else if (kind == KTRACE_PROBE_TASK) {
+		if (from->module || from->where >= KTRACE_TASK_EVENTS)
+			return ktrace_refuse(session, -EINVAL, "%llu is not an event of a task",
+					     from->where);
 	} else if (from->module) {
 		return copy_name(session, &to->module, from->module, KTRACE_MODULE_BYTES) ?:
 		       copy_name(session, &to->pattern, from->where, KTRACE_SYMBOL_BYTES);

@@ -13,6 +13,8 @@ static const struct ktrace_provider *provider_for(enum ktrace_probe_kind kind, u
 {
 	if (ktrace_kind_is_syscall(kind))
 		return &ktrace_syscall_provider;
+	if (kind == KTRACE_PROBE_TASK)
+		return &ktrace_task_provider;
 	return offset ? &ktrace_kprobe_provider : &ktrace_function_provider;
 }
 
@@ -164,7 +166,7 @@ int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *at
 
 	if (!program)
 		return -ENOENT;
-	if (attach->kind < KTRACE_PROBE_ENTRY || attach->kind > KTRACE_PROBE_SYSCALL)
+	if (attach->kind < KTRACE_PROBE_ENTRY || attach->kind > KTRACE_PROBE_TASK)
 		return ktrace_refuse(session, -EINVAL, "unknown kind of probe %u", attach->kind);
 	if (session->probe_count == KTRACE_MAX_PROBES)
 		return ktrace_refuse(session, -E2BIG, "a session has at most %u probes",

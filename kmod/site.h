@@ -82,6 +82,7 @@ struct ktrace_provider {
 extern const struct ktrace_provider ktrace_function_provider;
 extern const struct ktrace_provider ktrace_kprobe_provider;
 extern const struct ktrace_provider ktrace_syscall_provider;
+extern const struct ktrace_provider ktrace_task_provider;
 
 extern struct mutex ktrace_sites_lock;
 

@@ -12,6 +12,7 @@ unsigned long ktrace_cgroup_sessions __read_mostly;
 struct selection {
 	struct ktrace_session *session;
 	struct task_struct *root; /* NULL for all tasks */
+	enum ktrace_target_kind kind;
 	bool not_self;
 };
 
@@ -45,16 +46,30 @@ static bool is_left_out(const struct selection *selection, struct task_struct *t
 	return selection->not_self && same_thread_group(task, current);
 }
 
-static bool is_wanted(const struct selection *selection, struct task_struct *task)
+static bool is_selected(const struct selection *selection, struct task_struct *task)
+{
+	if (selection->kind == KTRACE_TARGET_THREAD)
+		return task == selection->root;
+	if (selection->kind == KTRACE_TARGET_PROCESS)
+		return same_thread_group(task, selection->root);
+	return !selection->root || is_in_tree(task, selection->root);
+}
+
+static bool is_marked(const struct ktrace_session *session, struct task_struct *task)
 {
 	struct ktrace_task *entry = ktrace_task_find(task);
 
-	if (entry && READ_ONCE(entry->sessions) & BIT(selection->session->slot))
+	return entry && READ_ONCE(entry->sessions) & BIT(session->slot);
+}
+
+static bool is_wanted(const struct selection *selection, struct task_struct *task)
+{
+	if (is_marked(selection->session, task))
 		return false;
 	/* Without an entry that lacks the mark, it would be traced as a stranger. */
 	if (is_left_out(selection, task))
-		return !entry && !selection->root;
-	return !selection->root || is_in_tree(task, selection->root);
+		return !ktrace_task_find(task) && !selection->root;
+	return is_selected(selection, task);
 }
 
 static unsigned int gather(const struct selection *selection, struct task_struct **tasks)
@@ -119,13 +134,15 @@ static int add_tree(struct selection *selection, pid_t pid)
 
 	rcu_read_lock();
 	selection->root = get_pid_task(find_vpid(pid), PIDTYPE_PID);
-	if (selection->root && is_in_tree(current, selection->root))
+	if (selection->root && is_selected(selection, current))
 		session->may_wait = false;
 	rcu_read_unlock();
 	if (!selection->root)
 		return ktrace_refuse(session, -ESRCH, "there is no process %d", pid);
 
-	session->target = KTRACE_TARGET_TREE;
+	session->target = selection->kind;
+	if (selection->kind == KTRACE_TARGET_THREAD)
+		ktrace_tasks_mark_barren(session->slot);
 	assign_bit(session->slot, &ktrace_waiting_sessions, session->may_wait);
 	error = mark_all(selection);
 	put_task_struct(selection->root);
@@ -155,16 +172,18 @@ int ktrace_target_add(struct ktrace_session *session, struct ktrace_target *targ
 {
 	struct selection selection = {
 		.session = session,
+		.kind = target->kind,
 		.not_self = target->flags & KTRACE_TARGET_NOT_SELF,
 	};
-	bool is_tree = target->kind == KTRACE_TARGET_TREE, is_first = !session->target;
+	bool is_tree = target->kind != KTRACE_TARGET_CGROUP && target->kind != KTRACE_TARGET_SYSTEM;
+	bool is_first = !session->target;
 	int error;
 
-	if (target->kind < KTRACE_TARGET_TREE || target->kind > KTRACE_TARGET_SYSTEM)
+	if (target->kind < KTRACE_TARGET_TREE || target->kind > KTRACE_TARGET_THREAD)
 		return ktrace_refuse(session, -EINVAL, "unknown kind of target %u", target->kind);
 	if (target->flags & ~KTRACE_TARGET_NOT_SELF)
 		return ktrace_refuse(session, -EINVAL, "unknown target flags %#x", target->flags);
-	if (!is_first && !(is_tree && session->target == KTRACE_TARGET_TREE))
+	if (!is_first && !(is_tree && session->target == target->kind))
 		return ktrace_refuse(session, -EBUSY, "only process trees can share a session");
 
 	error = is_tree ? add_tree(&selection, target->id) : add_wide(&selection, target);
@@ -173,6 +192,19 @@ int ktrace_target_add(struct ktrace_session *session, struct ktrace_target *targ
 		ktrace_target_clear(session);
 	target->waits = ktrace_session_waits(session);
 	return error;
+}
+
+/* A task has an exit state only after its last task work, and a child is listed after its parent. */
+u64 ktrace_target_census(const struct ktrace_session *session)
+{
+	struct task_struct *process, *task;
+	u64 count = 0;
+
+	rcu_read_lock();
+	for_each_process_thread(process, task)
+		count += !READ_ONCE(task->exit_state) && is_marked(session, task);
+	rcu_read_unlock();
+	return count;
 }
 
 /* Only while the session does not run. */

@@ -30,6 +30,7 @@ static __always_inline unsigned long ktrace_target_sessions(const struct ktrace_
 }
 
 int ktrace_target_add(struct ktrace_session *session, struct ktrace_target *target);
+u64 ktrace_target_census(const struct ktrace_session *session);
 void ktrace_target_clear(struct ktrace_session *session);
 
 #endif

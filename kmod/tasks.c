@@ -23,6 +23,7 @@ static DEFINE_RAW_SPINLOCK(table_lock); /* guards changes to the table, and thes
 static HLIST_HEAD(reserve);
 static unsigned int reserve_count;
 static unsigned long wide_sessions; /* they target every new process */
+static unsigned long barren_sessions; /* their targets pass the mark to no child */
 static u64 untracked[KTRACE_MAX_SESSIONS];
 
 static atomic64_t last_name_id = ATOMIC64_INIT(NAME_STRANGER);
@@ -141,7 +142,8 @@ static void on_new_task(void *data, struct task_struct *child, unsigned long clo
 
 	raw_spin_lock_irqsave(&table_lock, flags);
 	/* A thread of a process that was left out stays out. */
-	sessions = (parent ? parent->sessions : 0) | (clone_flags & CLONE_THREAD ? 0 : wide_sessions);
+	sessions = (parent ? parent->sessions & ~barren_sessions : 0) |
+		   (clone_flags & CLONE_THREAD ? 0 : wide_sessions);
 	if (sessions || wide_sessions)
 		entry = add_child(child, sessions);
 	raw_spin_unlock_irqrestore(&table_lock, flags);
@@ -294,6 +296,13 @@ void ktrace_tasks_mark_new(unsigned int slot)
 	raw_spin_unlock_irq(&table_lock);
 }
 
+void ktrace_tasks_mark_barren(unsigned int slot)
+{
+	raw_spin_lock_irq(&table_lock);
+	barren_sessions |= BIT(slot);
+	raw_spin_unlock_irq(&table_lock);
+}
+
 #define for_each_entry(entry, bucket)                                        \
 	for ((bucket) = 0; (bucket) < ARRAY_SIZE(ktrace_task_table); (bucket)++) \
 		hlist_for_each_entry_rcu(entry, &ktrace_task_table[bucket], chain)
@@ -306,6 +315,7 @@ void ktrace_tasks_unmark(unsigned int slot)
 
 	raw_spin_lock_irq(&table_lock);
 	set_wide_sessions(wide_sessions & ~BIT(slot));
+	barren_sessions &= ~BIT(slot);
 	raw_spin_unlock_irq(&table_lock);
 
 	/* A task can pass the mark to a child in a bucket that the walk has left behind. */

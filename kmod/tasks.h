@@ -29,6 +29,13 @@ struct ktrace_pending {
 	u64 ticks;
 };
 
+/* A task's time off the CPU, in ticks. */
+struct ktrace_absence {
+	u64 since;
+	u64 call; /* when the syscall began that @total belongs to */
+	u64 total;
+};
+
 /* Sets of sessions are masks of their slots. */
 struct ktrace_task {
 	struct hlist_node chain;
@@ -40,6 +47,8 @@ struct ktrace_task {
 	struct ktrace_pending call;
 	struct hlist_head *call_sites;
 	unsigned long call_slots[KTRACE_SYSCALL_NUMBER_SLOT + 1];
+
+	struct ktrace_absence absence;
 
 	char comm[TASK_COMM_LEN];
 	bool work_queued;
@@ -99,6 +108,7 @@ void ktrace_tasks_refill(void);
 
 int ktrace_task_mark(struct task_struct *task, unsigned long sessions);
 void ktrace_tasks_mark_new(unsigned int slot);
+void ktrace_tasks_mark_barren(unsigned int slot);
 void ktrace_tasks_unmark(unsigned int slot);
 u64 ktrace_tasks_untracked(unsigned int slot);
 void ktrace_tasks_clear_words(unsigned int first, unsigned int count);

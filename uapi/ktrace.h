@@ -54,6 +54,7 @@ struct ktrace_info {
 };
 
 #define KTRACE_FEATURE_WAIT (1U << 0) /* tasks can be made to wait for the reader */
+#define KTRACE_FEATURE_PATHS (1U << 1) /* KTRACE_OP_FILE tells paths and addresses */
 
 #define KTRACE_IOC_INFO _IOR(KTRACE_IOC_TYPE, 0, struct ktrace_info)
 
@@ -85,7 +86,7 @@ struct ktrace_setup {
 
 /*
  * KTRACE_IOC_TARGET: says whose events the session sees. A session has one
- * kind of target: any number of trees, one cgroup, or the system. Privileged.
+ * kind of target: any number of like trees, one cgroup, or the system. Privileged.
  *	ESRCH	no such process
  *	EBADF	not a cgroup v2 directory
  *	EBUSY	the session has a target that excludes this one
@@ -94,6 +95,9 @@ enum ktrace_target_kind {
 	KTRACE_TARGET_TREE = 1, /* process @id, its descendants, and all that they start */
 	KTRACE_TARGET_CGROUP, /* the cgroup open as descriptor @id, and those below it */
 	KTRACE_TARGET_SYSTEM, /* @id is zero */
+	/* These two are trees with less in them. */
+	KTRACE_TARGET_PROCESS, /* process @id, and all that it starts from now on */
+	KTRACE_TARGET_THREAD, /* thread @id, and nothing that it starts */
 };
 
 struct ktrace_target {
@@ -173,7 +177,31 @@ enum ktrace_probe_kind {
 	 * probes fire at its end.
 	 */
 	KTRACE_PROBE_SYSCALL,
+	KTRACE_PROBE_TASK, /* an enum ktrace_task_event, which is its place: arguments */
 };
+
+/*
+ * Slots 0 and 1 hold the tid and pid of the task that an event is about, and
+ * the comments give the rest. Those marked "Direct" never wait for the reader.
+ */
+enum ktrace_task_event {
+	KTRACE_TASK_FORK, /* Direct, in the parent. */
+	/*
+	 * Whether it took over its leader's tid; the kernel address of the file's
+	 * name; whether an interpreter runs it; the numbers of arguments and of
+	 * variables; where the arguments start, where they end, and where the
+	 * environment that follows them ends.
+	 */
+	KTRACE_TASK_EXEC,
+	KTRACE_TASK_EXIT, /* its status, as wait() gives it; whether it was the last thread */
+	KTRACE_TASK_SIGNAL, /* it takes one other than SIGKILL: the start of a native siginfo_t */
+	/* The same, for one that is ignored or at once fatal. Direct, in any other sender. */
+	KTRACE_TASK_UNDELIVERED,
+	KTRACE_TASK_STOP, /* Direct: the signal that stopped it */
+	KTRACE_TASK_EVENTS
+};
+
+#define KTRACE_SIGINFO_WORDS 6
 
 /*
  * KTRACE_IOC_ATTACH: adds a probe, which fires while the session runs. A site
@@ -320,6 +348,12 @@ struct ktrace_sync {
 #define KTRACE_IOC_FAULTS     _IOW(KTRACE_IOC_TYPE, 14, struct ktrace_faults)
 #define KTRACE_IOC_MAP_CREATE _IOWR(KTRACE_IOC_TYPE, 15, struct ktrace_map_create)
 #define KTRACE_IOC_MAP_READ   _IOWR(KTRACE_IOC_TYPE, 16, struct ktrace_map_read)
+
+/*
+ * KTRACE_IOC_CENSUS: counts the targets that have not exited. Once there are
+ * none, all their records have been written, and there will be no more.
+ */
+#define KTRACE_IOC_CENSUS _IOR(KTRACE_IOC_TYPE, 17, __u64)
 
 _Static_assert(sizeof(struct ktrace_info) == 16, "ABI");
 _Static_assert(sizeof(struct ktrace_setup) == 24, "ABI");

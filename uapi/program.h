@@ -80,6 +80,11 @@ enum ktrace_op {
 	/* These add to the record. One with no room is a fault, and ends the run as below. */
 	KTRACE_OP_PUT, /* A.., N words */
 	KTRACE_OP_CAPTURE, /* a struct ktrace_field of up to B bytes from address A */
+	/*
+	 * In a syscall: a tagged field with a struct ktrace_file about descriptor
+	 * A, or AT_FDCWD. D = its family if it is a socket, else zero.
+	 */
+	KTRACE_OP_FILE,
 
 	/* The map's number is @imm, and the key is at A.. */
 	KTRACE_OP_AGGREGATE, /* fold register @b into the entry */
@@ -108,6 +113,11 @@ enum ktrace_op {
  * bytes as they are now, even if that cuts them short.
  */
 #define KTRACE_NOW (1U << 6)
+/*
+ * A tagged capture puts its address, as a word, before its field. It puts
+ * nothing if that is zero or if the record has no room, and the run goes on.
+ */
+#define KTRACE_TAGGED (1U << 2)
 
 enum ktrace_context {
 	KTRACE_CONTEXT_VALUE, /* what the function or syscall returned */
@@ -121,6 +131,8 @@ enum ktrace_context {
 	KTRACE_CONTEXT_CGROUP,
 	KTRACE_CONTEXT_TASK, /* the address of its task_struct */
 	KTRACE_CONTEXT_SITE,
+	/* A syscall's duration, less what it spent off the CPU while KTRACE_TASK_STOP was probed */
+	KTRACE_CONTEXT_CPU_TIME,
 	KTRACE_CONTEXTS
 };
 
@@ -133,6 +145,24 @@ struct ktrace_field {
 #define KTRACE_FIELD_MISSING (1U << 0) /* the memory after these bytes could not be read */
 #define KTRACE_FIELD_CUT     (1U << 1) /* there was more than was asked for, or than fits */
 #define KTRACE_FIELD_LATE    (1U << 2) /* read after the syscall had ended */
+#define KTRACE_FIELD_STRING  (1U << 3) /* in a tagged field: captured as a string */
+#define KTRACE_FIELD_FILE    (1U << 4)
+
+/*
+ * With KTRACE_STRING, and KTRACE_FEATURE_PATHS, the file's path or the name of
+ * a unix socket follows, and the members from @protocol_name on are filled in.
+ */
+struct ktrace_file {
+	__u64 inode;
+	__u32 device; /* that it stands for, as in stat() */
+	__u32 links;
+	__u32 mode;
+	__u16 family, protocol;
+	char protocol_name[16];
+	__u64 peer; /* the inode of a unix socket's */
+	__u32 port, peer_port;
+	__u8 address[16], peer_address[16];
+};
 
 /* The module supplies these two, of one instruction each. */
 #define KTRACE_PROGRAM_RECORD 0
@@ -222,6 +252,7 @@ struct ktrace_map_read {
 
 _Static_assert(sizeof(struct ktrace_insn) == 16, "ABI");
 _Static_assert(sizeof(struct ktrace_field) == 8, "ABI");
+_Static_assert(sizeof(struct ktrace_file) == 88, "ABI");
 _Static_assert(sizeof(struct ktrace_load) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_run) == 8, "ABI");
 _Static_assert(sizeof(struct ktrace_faults) == 16, "ABI");

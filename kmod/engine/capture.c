@@ -48,6 +48,8 @@ static size_t put_field(struct ktrace_field *field, u64 address, u32 size, size_
 	*field = ktrace_fetch(data, address, min_t(size_t, size, room), mode);
 	if (!field->flags && !(mode & KTRACE_STRING) && field->size < size)
 		field->flags = KTRACE_FIELD_CUT;
+	if (mode & KTRACE_TAGGED && mode & KTRACE_STRING)
+		field->flags |= KTRACE_FIELD_STRING;
 	memset(data + field->size, 0, -field->size % sizeof(u64));
 	return sizeof(*field) + round_up(field->size, sizeof(u64));
 }
@@ -86,13 +88,47 @@ const struct ktrace_field *ktrace_draft_capture(struct ktrace_draft *draft, u64 
 	size = min_t(u64, size, KTRACE_MAX_CAPTURE_BYTES + 1);
 	if (!may_defer || size <= room || mode & KTRACE_STRING) {
 		bytes = put_field(field, address, size, room, mode);
-		if (!may_defer || !field->flags || field->size == size) {
+		if (!may_defer || !(field->flags & ~KTRACE_FIELD_STRING) || field->size == size) {
 			draft->used += bytes / sizeof(u64);
 			return field;
 		}
 	}
 	defer(draft, address, size, mode);
 	return &deferred;
+}
+
+const struct ktrace_field *ktrace_draft_capture_tagged(struct ktrace_draft *draft, u64 address,
+						       u64 size, unsigned int mode)
+{
+	if (!address || draft->room - draft->used < 1 + REFERENCE_WORDS)
+		return NULL;
+	draft->words[draft->used++] = address;
+	return ktrace_draft_capture(draft, address, size, mode);
+}
+
+const struct ktrace_file *ktrace_draft_describe(struct ktrace_draft *draft,
+						const struct ktrace_hit *hit, int fd,
+						unsigned int mode)
+{
+	struct {
+		s64 tag;
+		struct ktrace_field field;
+		struct ktrace_file file;
+		char name[];
+	} *to = (void *)&draft->words[draft->used];
+	size_t room = (draft->room - draft->used) * sizeof(u64);
+	long length;
+
+	if (room < sizeof(*to))
+		return NULL;
+	length = ktrace_host_file(hit, fd, &to->file, mode & KTRACE_STRING ? room - sizeof(*to) : 0);
+	if (length < 0)
+		return NULL;
+	to->tag = fd;
+	to->field = (struct ktrace_field){ sizeof(to->file) + length, KTRACE_FIELD_FILE };
+	memset(to->name + length, 0, -length % sizeof(u64));
+	draft->used += DIV_ROUND_UP(sizeof(*to) + length, sizeof(u64));
+	return &to->file;
 }
 
 #define for_each_reference(reference, draft)                                     \

@@ -30,6 +30,13 @@ struct ktrace_field ktrace_fetch(void *to, u64 address, u32 size, unsigned int m
 const struct ktrace_field *ktrace_draft_capture(struct ktrace_draft *draft, u64 address, u64 size,
 						unsigned int mode);
 
+/* These return NULL if they put nothing. */
+const struct ktrace_field *ktrace_draft_capture_tagged(struct ktrace_draft *draft, u64 address,
+						       u64 size, unsigned int mode);
+const struct ktrace_file *ktrace_draft_describe(struct ktrace_draft *draft,
+						const struct ktrace_hit *hit, int fd,
+						unsigned int mode);
+
 /* These two may sleep. Without @can_read, every reference comes out missing. */
 size_t ktrace_draft_measure(const struct ktrace_draft *draft, bool can_read);
 size_t ktrace_draft_finish(const struct ktrace_draft *draft, bool can_read, void *to, size_t room);

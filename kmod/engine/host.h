@@ -21,6 +21,9 @@ unsigned int ktrace_host_stack(const struct ktrace_hit *hit, u64 *frames, unsign
 u64 *ktrace_host_task_words(const struct ktrace_hit *hit);
 void ktrace_host_stop(const struct ktrace_hit *hit);
 
+/* Returns the length of the name that it put after @to, in up to @room bytes, or an error. */
+long ktrace_host_file(const struct ktrace_hit *hit, int fd, struct ktrace_file *to, size_t room);
+
 /* If it fails, @to may hold anything. */
 bool ktrace_host_read(void *to, u64 address, size_t size, unsigned int mode);
 /* Room enough for the user string at @address, up to @most. May sleep. */

@@ -285,10 +285,25 @@ HANDLER(capture)
 {
 	const struct ktrace_field *field;
 
+	if (run->insn->mode & KTRACE_TAGGED) {
+		field = ktrace_draft_capture_tagged(&run->machine->draft, *a(run), b_value(run),
+						    run->insn->mode);
+		return fetched(run, field && !(field->flags & KTRACE_FIELD_MISSING));
+	}
 	field = ktrace_draft_capture(&run->machine->draft, *a(run), b_value(run), run->insn->mode);
 	if (unlikely(!field))
 		return fault(run, KTRACE_OUTCOME_ABORT);
 	return was_read(run, !(field->flags & KTRACE_FIELD_MISSING));
+}
+
+HANDLER(file)
+{
+	const struct ktrace_file *file;
+
+	file = ktrace_draft_describe(&run->machine->draft, run->machine->hit, *a(run),
+				     run->insn->mode);
+	*dst(run) = file ? file->family : 0;
+	return fetched(run, file);
 }
 
 HANDLER(aggregate)

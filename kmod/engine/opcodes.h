@@ -49,7 +49,8 @@
 	OP(DIFFER,	 differ,	ONE,	BYTES, BYTES, BYTES,	 0, 2)               \
 	OP(PUT,		 put,		NONE,	COUNT, NONE,  COUNT,	 0, 1)               \
 	OP(CAPTURE,	 capture,	NONE,	ONE,   ONE,   ANY,                           \
-	   KTRACE_MEMORY | KTRACE_NOW, 16)                                                   \
+	   KTRACE_MEMORY | KTRACE_NOW | KTRACE_TAGGED, 16)                                   \
+	OP(FILE,	 file,		ONE,	ONE,   NONE,  ZERO,	 KTRACE_STRING, 32)  \
 	OP(AGGREGATE,	 aggregate,	NONE,	KEY,   ONE,   AGGREGATE, 0, 8)               \
 	OP(GET,		 map,		VALUE,	KEY,   NONE,  STORE,	 0, 16)              \
 	OP(SET,		 map,		NONE,	KEY,   VALUE, STORE,	 0, 16)              \

@@ -137,7 +137,8 @@ const char *ktrace_verify(struct ktrace_program *program, struct ktrace_map *con
 			return reason;
 		}
 		program->may_put |= check.insn->op == KTRACE_OP_PUT ||
-				    check.insn->op == KTRACE_OP_CAPTURE;
+				    check.insn->op == KTRACE_OP_CAPTURE ||
+				    check.insn->op == KTRACE_OP_FILE;
 	}
 	return NULL;
 }

@@ -49,6 +49,9 @@ int ktrace_fd(const struct ktrace_session *session);
 int ktrace_target(struct ktrace_session *session, enum ktrace_target_kind kind, int id,
 		  uint32_t flags);
 
+/* Returns how many targets have not exited. A signal handler may call it. */
+long ktrace_census(struct ktrace_session *session);
+
 /* Returns the probe's number. */
 int ktrace_attach(struct ktrace_session *session, enum ktrace_probe_kind kind, uint32_t program,
 		  const struct ktrace_place *places, size_t count);

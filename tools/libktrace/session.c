@@ -170,6 +170,13 @@ int ktrace_target(struct ktrace_session *session, enum ktrace_target_kind kind, 
 	return ktrace_request(session, KTRACE_IOC_TARGET, &target) ?: (int)target.waits;
 }
 
+long ktrace_census(struct ktrace_session *session)
+{
+	uint64_t count;
+
+	return ktrace_request(session, KTRACE_IOC_CENSUS, &count) ?: (long)count;
+}
+
 int ktrace_attach(struct ktrace_session *session, enum ktrace_probe_kind kind, uint32_t program,
 		  const struct ktrace_place *places, size_t count)
 {

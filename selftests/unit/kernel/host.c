@@ -49,6 +49,16 @@ u64 *ktrace_host_task_words(const struct ktrace_hit *hit)
 	return (u64 *)hit->task_words;
 }
 
+/* Each descriptor is a file whose name is as many bytes as its number, if they fit. */
+long ktrace_host_file(const struct ktrace_hit *hit, int fd, struct ktrace_file *to, size_t room)
+{
+	if (fd < 0)
+		return -EBADF;
+	*to = (struct ktrace_file){ .inode = fd };
+	memset(to + 1, 'f', MIN(room, (size_t)fd));
+	return MIN(room, (size_t)fd);
+}
+
 void ktrace_host_stop(const struct ktrace_hit *hit)
 {
 	((struct ktrace_hit *)hit)->stopped = true;
