@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
@@ -63,30 +62,20 @@ static const struct option long_options[] = {
 	{},
 };
 
-/* Returns zero for anything but a number from 1 to @most, with one of @units or none. */
-static unsigned long parse_number(const char *text, const char *units, unsigned long most)
-{
-	char *end;
-	unsigned long number = strtoul(text, &end, 10);
-	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-	unsigned int shift = unit ? 10 * (unit - units + 1) : 0;
-
-	if (!isdigit((unsigned char)*text) || end[unit ? 1 : 0] || number > most >> shift)
-		return 0;
-	return number << shift;
-}
-
 /* Returns the status to exit with, or -1 to go on. */
 static int take_option(struct ktrace_trace_options *options, int option, char **argv)
 {
+	static pid_t pid;
+
 	switch (option) {
 	case 'p':
-		if (options->pid)
+		if (options->pid_count++)
 			return ktrace_misuse(argv[0], "-p can be given once");
-		options->pid = parse_number(optarg, "", INT_MAX);
-		return options->pid ? -1 : ktrace_misuse(argv[0], "'%s' is not a pid", optarg);
+		pid = ktrace_parse_number(optarg, "", INT_MAX);
+		options->pids = &pid;
+		return pid ? -1 : ktrace_misuse(argv[0], "'%s' is not a pid", optarg);
 	case 'b':
-		options->ring_bytes = parse_number(optarg, "KMG", KTRACE_MAX_RING_BYTES);
+		options->ring_bytes = ktrace_parse_number(optarg, "KMG", KTRACE_MAX_RING_BYTES);
 		return options->ring_bytes
 			       ? -1
 			       : ktrace_misuse(argv[0], "'%s' is not a size up to 1G", optarg);
@@ -131,7 +120,7 @@ static const char *find_conflict(const struct ktrace_trace_options *options)
 		return "name a probe, such as kprobe:vfs_read";
 	if (options->command && !options->command[0])
 		return "a command must follow --";
-	if (!!options->command + !!options->pid + !!options->cgroup > 1)
+	if (!!options->command + !!options->pid_count + !!options->cgroup > 1)
 		return "give only one of a command, -p and --cgroup";
 	if (options->all && options->cgroup)
 		return "give only one of -a and --cgroup";

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/usage.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands.h"
@@ -39,4 +41,16 @@ int ktrace_exit_status(int result)
 		return result;
 	ktrace_say("%s", ktrace_error());
 	return KTRACE_EXIT_ERROR;
+}
+
+unsigned long ktrace_parse_number(const char *text, const char *units, unsigned long most)
+{
+	char *end;
+	unsigned long number = strtoul(text, &end, 10);
+	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+	unsigned int shift = unit ? 10 * (unit - units + 1) : 0;
+
+	if (!isdigit((unsigned char)*text) || end[unit ? 1 : 0] || number > most >> shift)
+		return 0;
+	return number << shift;
 }

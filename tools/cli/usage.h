@@ -12,4 +12,7 @@ int ktrace_bad_option(int found, char **argv);
 /* Passes on a status, or tells of the error that a negative @result stands for. */
 int ktrace_exit_status(int result);
 
+/* Returns zero for anything but a number from 1 to @most, with one of @units or none. */
+unsigned long ktrace_parse_number(const char *text, const char *units, unsigned long most);
+
 #endif

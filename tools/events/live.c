@@ -109,19 +109,15 @@ static void decode(const struct ktrace_live *live, const struct ktrace_event *ev
 		call->number = call->args[KTRACE_SYSCALL_NUMBER_SLOT];
 }
 
-int ktrace_live_next(struct ktrace_live *live, struct ktrace_call *call, int timeout_ms)
+int ktrace_live_name(struct ktrace_live *live, const struct ktrace_event *event,
+		     struct ktrace_call *call)
 {
-	const struct ktrace_event *event;
-	int result = ktrace_next(live->session, &event, timeout_ms);
-
-	if (result <= 0)
-		return result;
 	call->task = event->task;
 	call->time = event->time;
 	if (event->site == KTRACE_NOTICE_LOST) {
 		call->label = NULL;
 		call->lost = event->words[0];
-		return result;
+		return 0;
 	}
 	if (event->site >= live->labels.count || !live->labels.items[event->site]) {
 		int error = add_label(live, event->site);
@@ -131,7 +127,7 @@ int ktrace_live_next(struct ktrace_live *live, struct ktrace_call *call, int tim
 	}
 	call->label = live->labels.items[event->site];
 	decode(live, event, call);
-	return result;
+	return 0;
 }
 
 void ktrace_live_free(struct ktrace_live *live)

@@ -23,8 +23,9 @@ struct ktrace_live {
 	uint32_t surveyed;			       /* sites whose fate the user has been told */
 };
 
-/* Returns as ktrace_next() does. */
-int ktrace_live_next(struct ktrace_live *live, struct ktrace_call *call, int timeout_ms);
+/* @event is a loss, or from one of the probes. */
+int ktrace_live_name(struct ktrace_live *live, const struct ktrace_event *event,
+		     struct ktrace_call *call);
 
 /* The name of a site's function or syscall, which the caller frees. */
 char *ktrace_live_site_name(struct ktrace_live *live, uint32_t site,

@@ -77,6 +77,9 @@ static __attribute__((noreturn)) void become_command(const struct ktrace_command
 		ktrace_say("cannot become %s: %m", user->pw_name);
 		_exit(KTRACE_EXIT_CANNOT_RUN);
 	}
+	/* With no value, glibc's putenv() unsets. */
+	for (char *const *variable = command->variables; variable && *variable; variable++)
+		putenv(*variable);
 	/* raise() can make further syscalls after the stop. */
 	kill(getpid(), SIGSTOP);
 	execvp(command->path, command->argv);
@@ -109,6 +112,7 @@ int ktrace_command_wait(struct ktrace_command *command)
 
 	TEMP_FAILURE_RETRY(waitpid(command->pid, &status, 0));
 	command->pid = 0;
+	command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

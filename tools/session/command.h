@@ -14,7 +14,9 @@ struct ktrace_command {
 	char **argv;
 	char *path;
 	const struct passwd *user; /* NULL to stay as we are */
+	char *const *variables;	   /* NAME=VALUE to set, NAME to unset; NULL, or ending with it */
 	pid_t pid;
+	int signal; /* that killed it */
 };
 
 int ktrace_command_find(struct ktrace_command *command, char **argv);

@@ -21,6 +21,8 @@ static const int interrupts[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 static struct ktrace_session *volatile watched;
 static pid_t command_pid, target_pid;
 static int target_fd = -1;
+static bool awaits_all;
+static volatile sig_atomic_t ending_signal;
 
 static bool has_command_ended(void)
 {
@@ -36,6 +38,13 @@ static bool has_target_ended(void)
 	if (target_fd >= 0)
 		return poll(&(struct pollfd){ .fd = target_fd, .events = POLLIN }, 1, 0) > 0;
 	return target_pid && kill(target_pid, 0) && errno == ESRCH;
+}
+
+static bool has_ended(void)
+{
+	if (awaits_all) /* NOLINTNEXTLINE(bugprone-signal-handler): it is one ioctl() */
+		return watched && !ktrace_census(watched);
+	return has_command_ended() || has_target_ended();
 }
 
 static void stop_session(void)
@@ -60,10 +69,11 @@ static void on_interrupt(int number, const siginfo_t *info)
 	now_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000;
 	if (last_ms && now_ms - last_ms < REPEAT_MS)
 		return;
-	if (!last_ms && watched && command_pid) {
+	if (!last_ms && watched && command_pid && !has_command_ended()) {
 		if (info->si_code != SI_KERNEL)
 			kill(command_pid, number);
 	} else if (watched) {
+		ending_signal = number;
 		stop_session();
 	} else {
 		signal(number, SIG_DFL);
@@ -78,12 +88,13 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 	if (number != SIGCHLD && number != SIGALRM)
 		on_interrupt(number, info);
-	else if (has_command_ended() || has_target_ended())
+	else if (has_ended())
 		stop_session();
 	errno = saved;
 }
 
-void ktrace_ending_watch(struct ktrace_session *session, pid_t command, pid_t target)
+void ktrace_ending_watch(struct ktrace_session *session, pid_t command, pid_t target,
+			 bool until_empty)
 {
 	struct sigaction action = { .sa_sigaction = on_signal,
 				    .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP };
@@ -92,6 +103,7 @@ void ktrace_ending_watch(struct ktrace_session *session, pid_t command, pid_t ta
 
 	watched = session;
 	command_pid = command;
+	awaits_all = until_empty;
 	target_pid = target;
 	target_fd = target ? pidfd_open(target, 0) : -1;
 
@@ -104,8 +116,13 @@ void ktrace_ending_watch(struct ktrace_session *session, pid_t command, pid_t ta
 	sigaction(SIGALRM, &action, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL);
-	if (target)
+	if (target || until_empty)
 		setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
+}
+
+int ktrace_ending_signal(void)
+{
+	return ending_signal;
 }
 
 void ktrace_ending_forget(void)

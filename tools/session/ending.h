@@ -11,8 +11,15 @@
 
 #include "libktrace/libktrace.h"
 
-/* @command is our child and @target any other process; each may be zero. */
-void ktrace_ending_watch(struct ktrace_session *session, pid_t command, pid_t target);
+/*
+ * @command is our child and @target any other process; each may be zero. With
+ * @until_empty, the end comes only when no target of the session is left.
+ */
+void ktrace_ending_watch(struct ktrace_session *session, pid_t command, pid_t target,
+			 bool until_empty);
+
+/* The signal that ended the trace, if one did. */
+int ktrace_ending_signal(void);
 void ktrace_ending_forget(void);
 
 #endif

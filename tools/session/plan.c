@@ -86,9 +86,10 @@ static struct survey *survey_new_sites(struct ktrace_live *live)
 
 	while ((count = ktrace_sites(live->session, KTRACE_FIRST_SITE + live->surveyed, sites,
 				     ARRAY_SIZE(sites))) > 0)
-		for (const struct ktrace_site_info *info = sites; count--; info++)
-			count_site(live, &surveys[info->probe],
-				   KTRACE_FIRST_SITE + live->surveyed++, info);
+		for (const struct ktrace_site_info *info = sites; count--; info++, live->surveyed++)
+			if (info->probe < live->probes.count)
+				count_site(live, &surveys[info->probe],
+					   KTRACE_FIRST_SITE + live->surveyed, info);
 	return surveys;
 }
 

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "uapi/ktrace.h"
+
 struct ktrace_trace_options {
 	char **probes;
 	size_t probe_count;
@@ -15,10 +17,14 @@ struct ktrace_trace_options {
 
 	/* With none of these three, the target is the whole system. */
 	char **command;
-	pid_t pid;
+	const pid_t *pids;
+	size_t pid_count;
 	const char *cgroup;
 	bool all; /* the whole system even so; the command or process only sets the end */
+	enum ktrace_target_kind tree_kind; /* how much of each tree; zero for all */
+	bool until_empty;		   /* the trace goes on while any task of the trees does */
 	const char *user;
+	char *const *variables; /* as in struct ktrace_command */
 
 	const char *output; /* NULL for standard output */
 	bool json;
