@@ -49,4 +49,16 @@ build/selftests/bench/peer.bpf.o: selftests/bench/peer.bpf.c
 	@mkdir -p $(@D)
 	clang -target bpf -O2 -g -Wall -Werror -I/usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<
 
+selftests: $(addprefix build/selftests/strace/,calls calls32 cases)
+
+build/selftests/strace/%: selftests/strace/%.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(warnings) -Wno-unused-result -Wno-stringop-overread -O1 \
+		-static -pthread -o $@ $<
+
+build/selftests/strace/calls32: selftests/strace/calls.c
+	@mkdir -p $(@D)
+	$(CC) -m32 -idirafter /usr/include/$(shell $(CC) -dumpmachine) -D_GNU_SOURCE $(warnings) \
+		-Wno-unused-result -Wno-stringop-overread -O1 -static -o $@ $<
+
 include selftests/corpus/corpus.mk

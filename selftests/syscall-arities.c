@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "syscalls/names.h"
+#include "syscalls/syscall.h"
 
 int main(void)
 {
@@ -11,7 +12,7 @@ int main(void)
 
 		if (name)
 			printf("%s %u\n", name,
-			       ktrace_syscall_arg_count(KTRACE_SYSCALL_NATIVE, name));
+			       ktrace_syscall_get(KTRACE_SYSCALL_NATIVE, number)->slot_count);
 	}
 	return 0;
 }

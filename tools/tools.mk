@@ -12,7 +12,10 @@ tool_libs = $(shell pkg-config --libs $(packages))
 objects = $(patsubst %.c,build/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 library_objects := $(call objects,tools/libktrace)
 command_objects := $(call objects,tools/cli)
-inner_objects := $(call objects,$(filter-out tools/cli tools/examples,$(wildcard tools/*)))
+inner_objects := $(call objects,$(filter-out tools/cli tools/examples,$(wildcard tools/*)) \
+	tools/syscalls/calls)
+constant_sets := $(wildcard tools/syscalls/constants/*.sets)
+constant_objects := $(patsubst tools/syscalls/constants/%.sets,build/generated/%.o,$(constant_sets))
 examples := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
 
 # The examples build as a user's program does, against the installed layout.
@@ -33,10 +36,21 @@ build/generated/syscalls_%.h:
 	$(CC) -E -dM -include asm/unistd_$*.h -o $@.macros - </dev/null
 	sed -nE 's/^#define __NR_(\w+) ([0-9]+)$$/[\2] = "\1",/p' $@.macros >$@
 
+$(command_objects) $(inner_objects): | build/generated/constants.h
+
+build/generated/constants.h: $(constant_sets)
+	@mkdir -p $(@D)
+	sed -nE 's/^([a-z]\w*).*/extern const struct ktrace_names ktrace_\1_names;/p' $^ >$@
+
+build/generated/%.o: tools/syscalls/constants/%.sets tools/syscalls/generate-constants \
+		tools/syscalls/constants.h | build/generated/constants.h
+	tools/syscalls/generate-constants $< $(CC) -D_GNU_SOURCE $(CPPFLAGS) >$(@:.o=.c)
+	$(CC) $(tool_flags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $(@:.o=.c)
+
 -include $(shell find build/tools build/selftests build/kmod -name '*.d' 2>/dev/null)
 
 # Everything but the command line, for the command and the tests to link.
-build/inner.a: $(inner_objects)
+build/inner.a: $(inner_objects) $(constant_objects)
 build/libktrace.a: $(library_objects)
 build/%.a:
 	rm -f $@

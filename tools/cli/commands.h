@@ -6,6 +6,7 @@
 #define KTRACE_EXIT_ERROR 2
 
 int ktrace_probe_main(int argc, char **argv);
+int ktrace_strace_main(int argc, char **argv);
 int ktrace_list_main(int argc, char **argv);
 int ktrace_status_main(int argc, char **argv);
 int ktrace_why_main(int argc, char **argv);

@@ -13,6 +13,7 @@ static const struct {
 	const char *purpose;
 } commands[] = {
 	{ "probe", ktrace_probe_main, "print or count the calls of kernel functions and syscalls" },
+	{ "strace", ktrace_strace_main, "trace syscalls and signals as strace does" },
 	{ "list", ktrace_list_main, "list the probes that can be named" },
 	{ "status", ktrace_status_main,
 	  "say whether tracing can work here, and what to do if not" },
@@ -32,6 +33,10 @@ int main(int argc, char **argv)
 {
 	struct ktrace_nearest nearest = { .wanted = argv[1] };
 
+	if (argc && !strcmp(basename(argv[0]), "strace")) {
+		argv[0] = basename(argv[0]);
+		return ktrace_strace_main(argc, argv);
+	}
 	if (argc < 2) {
 		print_usage(stderr);
 		return KTRACE_EXIT_ERROR;

@@ -6,6 +6,7 @@
 #include "base/nearest.h"
 #include "base/pattern.h"
 #include "libktrace/libktrace.h"
+#include "syscalls/syscall.h"
 
 static const char *const names[KTRACE_SYSCALL_ABIS][KTRACE_SYSCALL_OTHER] = {
 	[KTRACE_SYSCALL_NATIVE] = {
@@ -47,8 +48,9 @@ static void offer_place(const struct ktrace_probe_name *name, enum ktrace_syscal
 		return;
 	}
 	/* The site for all large numbers records the number too. */
-	place.arg_count = number == KTRACE_SYSCALL_OTHER ? KTRACE_SYSCALL_NUMBER_SLOT + 1
-							 : ktrace_syscall_arg_count(abi, spelt);
+	place.arg_count = number == KTRACE_SYSCALL_OTHER
+				  ? KTRACE_SYSCALL_NUMBER_SLOT + 1
+				  : ktrace_syscall_registers(ktrace_syscall_get(abi, number));
 	ktrace_resolution_add(resolution, place, (struct ktrace_origin){ .name = spelt });
 }
 

@@ -8,9 +8,6 @@
 /* NULL for a number that has none. */
 const char *ktrace_syscall_name(enum ktrace_syscall_abi abi, unsigned int number);
 
-/* Six for a syscall that is not known. */
-unsigned int ktrace_syscall_arg_count(enum ktrace_syscall_abi abi, const char *name);
-
 /* A number without a name goes by syscall_NUMBER. */
 int ktrace_resolve_syscall(const struct ktrace_probe_name *name,
 			   struct ktrace_resolution *resolution);

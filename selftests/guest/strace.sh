@@ -1,0 +1,213 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# ktrace strace, against strace itself and against what each workload knows it did.
+. selftests/guest.sh
+
+programs=$PWD/build/selftests/strace
+
+# trace ARGUMENT...: leaves the lines in $work/trace, with one space before each result.
+trace() {
+	ktrace strace -a0 -o "$work/trace" "$@"
+}
+
+expect_line() {
+	grep -qF -- "$1" "$work/trace" || fail "no '$1' in: $(tail -c 2000 "$work/trace")"
+}
+
+# differ PERCENT ARGUMENT...: runs strace twice and ktrace once, with $work/new free for each.
+differ() {
+	local percent=$1 run
+
+	shift
+	for run in "strace -o $work/1" "strace -o $work/2" "ktrace strace -o $work/3"; do
+		rm -rf "$work/new"
+		# shellcheck disable=SC2086
+		env -u _ $run -f "$@" >/dev/null
+	done
+	selftests/strace/compare "$work"/{1,2,3} "$percent"
+}
+
+test_real_programs_print_as_under_strace() {
+	differ 99 selftests/strace/programs "$work/new"
+}
+
+test_many_calls_print_as_under_strace_in_both_abis() {
+	differ 100 "$programs/calls"
+	differ 100 "$programs/calls32"
+}
+
+test_options_print_as_under_strace() {
+	differ 100 -v -s 8 -x -n "$programs/calls"
+	differ 100 -y -e 'trace=!%memory' -e read=4 -e write=4 "$programs/calls"
+	differ 100 -xx -Z -e signal=USR1 -e raw=/^set -e verbose='!%desc' "$programs/calls32"
+	differ 100 -X verbose -qq -e trace=file -P /dev/null -P /none "$programs/calls"
+}
+
+test_summary_counts_as_strace_does() {
+	local options
+
+	for options in "-c -S name -U calls,errors" "-C -e trace=%net -S calls -U name,calls"; do
+		# shellcheck disable=SC2086
+		strace -f -o "$work/1" $options sh -c "$programs/calls32; $programs/calls" 2>/dev/null
+		# shellcheck disable=SC2086
+		ktrace strace -f -o "$work/2" $options sh -c "$programs/calls32; $programs/calls"
+		# Only under ptrace does an ignored signal interrupt the shell's wait, and
+		# strace leaves calls that have no name uncounted.
+		diff <(grep -v '[({+]\|resumed\|wait4\|total\|syscall_0x' "$work/1" | sort) \
+			<(grep -v '[({+]\|resumed\|wait4\|total\|syscall_0x' "$work/2" | sort)
+	done
+}
+
+test_summary_tells_cpu_time_from_wall_time() {
+	trace -c -U total-time -e clock_nanosleep sleep 1
+	expect_in "$work/trace" '^ +0\.[0-4][0-9]{5} clock_nanosleep$'
+	trace -cw -U total-time -e clock_nanosleep sleep 1
+	expect_in "$work/trace" '^ +[1-9][0-9]*\.[0-9]{6} clock_nanosleep$'
+}
+
+test_status_or_signal_is_the_commands() {
+	ln -s "$PWD/build/ktrace" "$work/strace"
+	expect_status 3 "$work/strace" sh -c 'exit 3'
+	expect_in <(head -n 1 "$work/err") '^execve\("[a-z/]*/sh", \["sh", "-c", "exit 3"\]'
+	expect_equal '+++ exited with 3 +++' "$(tail -n 1 "$work/err")"
+	# shellcheck disable=SC2016
+	expect_status 143 trace sh -c 'kill $$'
+	expect_line '--- SIGTERM {si_signo=SIGTERM, si_code=SI_USER'
+	expect_line '+++ killed by SIGTERM +++'
+}
+
+test_children_are_followed_only_if_asked_and_to_their_end() {
+	trace -e execve sh -c '/bin/true; :'
+	expect_equal 1 "$(grep -c ^execve "$work/trace")"
+	expect_status 0 ktrace strace -f -e chdir sh -c '(sleep 1; cd /dev) & (cd /; sleep 1)'
+	expect_in "$work/err" '^strace: Process [0-9]+ attached$'
+	expect_in "$work/err" '^\[pid +[0-9]+\] chdir\("/"'
+	expect_in "$work/err" 'chdir\("/dev"'
+	trace -ff sh -c '/bin/true; :'
+	expect_equal 2 "$(cat "$work"/trace.* | grep -c '^+++ exited with 0')"
+}
+
+test_strings_are_whole_wherever_they_lie() {
+	trace "$programs/cases" strings
+	expect_line 'access("/edge", F_OK)'
+	expect_line 'access("/absent", F_OK)'
+	expect_line 'access(0x1234, F_OK) = -1 EFAULT'
+	expect_line 'execve("/bin/true", ["zero", "one", "two"], 0x'
+	# A shell passes the same string as the path and as the first argument.
+	trace -s 4 sh -c 'exec /bin/true'
+	expect_line 'execve("/bin/true", ["/bin"...]'
+}
+
+test_large_arguments_are_whole() {
+	trace -s 1048576 -e write,writev,execve "$programs/cases" large
+	expect_equal 1048576 "$(grep '^write(' "$work/trace" | tr -cd x | wc -c)"
+	expect_equal "$(seq -f w%g 0 1023)" "$(grep '^writev' "$work/trace" | grep -o 'w[0-9]\+')"
+	expect_equal "$(seq -f w%g 0 4999)" "$(grep '/bin/true' "$work/trace" | grep -o 'w[0-9]\+')"
+}
+
+test_odd_entries_and_exits_come_out_right() {
+	trace "$programs/cases" int80
+	expect_line 'close(77) = -1 EBADF'
+	expect_line 'close(78) = -1 EBADF'
+	trace "$programs/cases" denied
+	expect_line 'chdir("/denied") = -1 EPERM'
+	trace -f "$programs/cases" thread-exec
+	expect_in "$work/trace" 'pause.*\) = \?$'
+	expect_line '+++ superseded by execve in pid'
+	expect_line '<... execve resumed>) = 0'
+	expect_equal 1 "$(grep -c 'exited with 0' "$work/trace")"
+}
+
+test_calls_keep_their_order_across_cpus() {
+	trace -e close "$programs/cases" hop
+	expect_equal "$(seq 1000 1199)" "$(grep -o '[0-9]\{4\}' "$work/trace")"
+}
+
+test_pid_namespace_keeps_both_kinds_of_id() {
+	trace -f -e getpid unshare -pf sh -c :
+	expect_in "$work/trace" '^[0-9]{2,} +getpid\(\) = 1$'
+}
+
+is_sleeping() {
+	grep -q '^230 ' "/proc/$1/syscall"
+}
+
+test_blocked_task_shows_its_call_and_its_restart() {
+	sleep 1000 &
+	sleeper=$!
+	trap 'kill -9 $sleeper 2>/dev/null || true' EXIT
+	eventually is_sleeping $sleeper
+	trace -p $sleeper &
+	eventually grep -qs '^clock_nanosleep(CLOCK_REALTIME, 0, {tv_sec=1000, tv_nsec=0}, $' "$work/trace"
+	kill -STOP $sleeper
+	eventually grep -q -- '--- stopped by SIGSTOP ---' "$work/trace"
+	kill -CONT $sleeper
+	eventually grep -qF 'restart_syscall(<... resuming interrupted clock_nanosleep ...>' "$work/trace"
+	kill -KILL $sleeper
+	wait $!
+	expect_equal 1 "$(grep -c ^clock_nanosleep "$work/trace")"
+	expect_line '}) = ? ERESTART_RESTARTBLOCK (Interrupted by signal)'
+	expect_line '--- SIGCONT {'
+	expect_line '+++ killed by SIGKILL +++'
+}
+
+test_slow_output_loses_nothing_unless_told_to() {
+	local slowly="|sleep 2; cat >$work/trace"
+
+	ktrace strace --buffer 16K -e close -o "$slowly" "$programs/cases" flood
+	expect_equal "$(seq 1000 20999)" "$(grep -o '[0-9]\{4,\}' "$work/trace")"
+	expect_status 0 ktrace strace --no-wait --buffer 16K -o "$slowly" "$programs/cases" flood
+	expect_in "$work/trace" '--- lost [0-9]+ events'
+	expect_in "$work/err" 'lost [0-9]+ of'
+}
+
+test_descriptors_show_their_addresses() {
+	trace -f -yy -e close,sendto,ioctl /usr/bin/python3 -S selftests/strace/sockets.py
+	expect_in "$work/trace" 'close\([0-9]+<TCP:\[127.0.0.1:4321->127.0.0.1:[0-9]+\]>'
+	expect_in "$work/trace" 'close\([0-9]+<UNIX-STREAM:\[[0-9]+->[0-9]+\]>'
+	expect_line '(0</dev/null<char 1:3>>'
+}
+
+test_times_names_user_and_environment() {
+	trace -f -tt -r -T -i -Y -u nobody -E A=b -E HOME -v -e execve,geteuid id -u
+	expect_in "$work/trace" '^[0-9]+<id> [0-9:]{8}\.[0-9]{6} \(\+ +[0-9]+\.[0-9]{6}\) \[[0-9a-f]{16}\] geteuid\(\) = 65534 <[0-9]+\.[0-9]{6}>$'
+	expect_line '"A=b"'
+	expect_equal 0 "$(grep -c '"HOME=' "$work/trace")"
+}
+
+test_json_probes_and_wide_targets() {
+	local cgroup=/sys/fs/cgroup/strace
+
+	ktrace strace --json -o "$work/out" --probe kprobe:vfs_mkdir mkdir "$work/\"new"
+	expect_equal '["entry","syscall"]' "$(query 'map(select(.name // "" | test("mkdir")) | .type)')"
+	expect_equal "\"$work/\\\"new\"" "$(query 'map(select(.name == "mkdir"))[0].args[0]' | jq -r .)"
+	trace --all -e chdir sh -c '(cd /dev)'
+	expect_line 'chdir("/dev") = 0'
+	mkdir $cgroup
+	trace --cgroup $cgroup -e chdir sh -c "cd /sys; echo 0 >$cgroup/cgroup.procs; cd /dev"
+	rmdir $cgroup
+	expect_equal 'chdir("/dev")' "$(grep -o 'chdir([^)]*)' "$work/trace")"
+}
+
+test_program_under_a_debugger_is_traced() {
+	trace -f -e chdir strace -o /dev/null sh -c 'cd /dev'
+	expect_line 'chdir("/dev"'
+}
+
+test_what_cannot_be_honoured_is_refused_by_name() {
+	expect_status 1 ktrace strace -e inject=read:error=EIO true
+	expect_in "$work/err" 'inject= is not supported'
+	expect_status 1 ktrace strace -k true
+	expect_in "$work/err" '-k is not supported'
+	expect_status 1 ktrace strace -e trace=raed true
+	expect_in "$work/err" "invalid system call 'raed'"
+	expect_status 0 ktrace strace --seccomp-bpf -D -e 'trace=?raed' true
+}
+
+# Under KASAN, strace itself would take most of the run, so only the module's work is tested there.
+if [[ $# == 0 && -e /sys/kernel/debug/kmemleak ]]; then
+	set -- status_or_signal_is_the_commands strings_are_whole_wherever_they_lie \
+		large_arguments_are_whole odd_entries_and_exits_come_out_right \
+		blocked_task_shows_its_call_and_its_restart descriptors_show_their_addresses
+fi
+run_tests "$@"

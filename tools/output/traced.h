@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files of the strace format share. */
+#ifndef KTRACE_OUTPUT_TRACED_H
+#define KTRACE_OUTPUT_TRACED_H
+
+#include "output/strace.h"
+
+struct ktrace_pending_signal {
+	uint64_t time;
+	uint64_t info[KTRACE_SIGINFO_WORDS];
+};
+
+struct ktrace_traced {
+	struct ktrace_view view; /* first, for its callbacks */
+	struct ktrace_strace *strace;
+	struct ktrace_traced *next; /* in its bucket */
+	struct ktrace_task_name name;
+	struct ktrace_sink *sink;
+	bool is_compat, is_heard_from;
+	bool is_zombie; /* a leader that has gone before its threads */
+	int status;
+
+	/* The call that it is in, or was last in. */
+	const struct ktrace_syscall *call; /* by its number; NULL between calls */
+	uint64_t slots[KTRACE_SYSCALL_NUMBER_SLOT + 1];
+	uint64_t entered, address;
+	struct ktrace_text line, dump, entry;
+	size_t args_start, shown; /* places in the line */
+	bool is_hidden, is_split, is_presumed;
+
+	/* What is held back, and since when. */
+	struct ktrace_text exit;
+	const struct ktrace_syscall_site *exit_site;
+	KTRACE_ARRAY(struct ktrace_pending_signal) signals;
+	uint64_t held_since;
+};
+
+/* strace_tasks.c */
+struct ktrace_traced *ktrace_traced_find(struct ktrace_strace *strace, pid_t tid);
+struct ktrace_traced *ktrace_traced_get(struct ktrace_strace *strace,
+					const struct ktrace_task_name *name);
+void ktrace_traced_take_event(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
+			      const struct ktrace_event *event);
+void ktrace_traced_release_signals(struct ktrace_traced *task);
+
+/* strace_calls.c */
+void ktrace_traced_release(struct ktrace_traced *task);
+void ktrace_traced_exec(struct ktrace_traced *task, const struct ktrace_image *image);
+/* Ends a call that has no result. */
+void ktrace_traced_abandon(struct ktrace_traced *task, enum ktrace_status status, uint64_t time);
+
+/* strace_lines.c */
+void ktrace_sink_write(struct ktrace_sink *sink, const struct ktrace_text *text, size_t from);
+void ktrace_sink_show(struct ktrace_sink *sink);
+void ktrace_sink_break(struct ktrace_sink *sink, const char *reason);
+void ktrace_line_begin(struct ktrace_traced *task, struct ktrace_text *text, uint64_t time);
+void ktrace_line_seconds(struct ktrace_text *text, uint64_t nanoseconds, int digits, int width);
+void ktrace_line_name(const struct ktrace_traced *task, struct ktrace_text *text);
+void ktrace_strace_tell(struct ktrace_strace *strace, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* strace_json.c. An object is built in the printer's text, and its end writes it. */
+void ktrace_object_begin(struct ktrace_traced *task, const char *type, uint64_t time);
+void ktrace_object_string(struct ktrace_traced *task, const char *key, const char *text,
+			  size_t length);
+void ktrace_object_end(struct ktrace_traced *task);
+/* The line holds the arguments, and from @result on the result. */
+void ktrace_object_call(struct ktrace_traced *task, size_t result, bool has_result,
+			uint64_t duration);
+
+static inline void ktrace_sink_interrupt(struct ktrace_sink *sink)
+{
+	if (sink->open)
+		ktrace_sink_break(sink, " <unfinished ...>\n");
+}
+
+#endif

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "session/strace.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "session/blocked.h"
+#include "session/ending.h"
+#include "session/losses.h"
+#include "session/plan.h"
+#include "session/run.h"
+
+/* Tasks that wait need no deep ring, and a small one is quicker to make. */
+#define WAITING_RING_BYTES (256 << 10)
+#define LATENCY_MS 25
+
+struct stracing {
+	struct ktrace_trace trace;
+	const struct ktrace_strace_options *options;
+	struct ktrace_syscall_probes probes;
+	struct ktrace_strace strace;
+	FILE *pipe;
+	ktrace_blocked_t blocked;
+	uint64_t begun;
+};
+
+static struct stracing *stracing_of(struct ktrace_trace *trace)
+{
+	return (struct stracing *)trace;
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static int size(struct ktrace_trace *trace, struct ktrace_options *setup)
+{
+	const struct ktrace_syscall_wishes *wishes = stracing_of(trace)->probes.wishes;
+	bool waits = !(setup->flags & KTRACE_SETUP_NO_WAIT);
+	struct ktrace_info info = {};
+	int error = ktrace_module_info(&info);
+
+	if (!error && ktrace_style_wants_paths(&wishes->style) &&
+	    !(info.features & KTRACE_FEATURE_PATHS))
+		return ktrace_fail(-EOPNOTSUPP,
+				   "-y and -P cannot be honoured on a PREEMPT_RT kernel");
+	waits &= !!(info.features & KTRACE_FEATURE_WAIT);
+	setup->latency_ms = LATENCY_MS;
+	setup->record_bytes = waits ? ktrace_syscall_probes_size(wishes) : KTRACE_MAX_RECORD_BYTES;
+	if (!setup->ring_bytes && !trace->options->probe_count &&
+	    (waits || wishes->tally_in_kernel))
+		setup->ring_bytes = WAITING_RING_BYTES;
+	if (wishes->tally_in_kernel)
+		setup->flags = KTRACE_SETUP_NO_WAIT;
+	return error;
+}
+
+static int attach(struct ktrace_trace *trace)
+{
+	int sites = trace->options->probe_count
+			    ? ktrace_plan_attach(&trace->live, KTRACE_PROGRAM_RECORD)
+			    : 0;
+
+	if (sites < 0)
+		return sites;
+	return ktrace_syscall_probes_attach(&stracing_of(trace)->probes, trace->live.session);
+}
+
+static int open_task_output(struct ktrace_strace *strace, pid_t tid)
+{
+	const struct stracing *stracing =
+		(void *)((char *)strace - offsetof(struct stracing, strace));
+	char *path = ktrace_format("%s.%d", stracing->options->trace.output, tid);
+	int fd = ktrace_trace_open_file(path, stracing->options->append);
+
+	free(path);
+	return fd;
+}
+
+static int open_output(struct ktrace_trace *trace)
+{
+	struct stracing *stracing = stracing_of(trace);
+	struct ktrace_strace *strace = &stracing->strace;
+	struct ktrace_writer *writer = &strace->sink.printer.writer;
+	const char *output = trace->options->output;
+	pid_t pid = trace->command.pid;
+
+	if (ktrace_output_is_command(output)) {
+		stracing->pipe = popen(output + 1, "we");
+		if (!stracing->pipe)
+			return ktrace_fail(-errno, "cannot run '%s': %m", output + 1);
+		writer->fd = fileno(stracing->pipe);
+	} else if (output && !strace->style->is_separate) {
+		writer->fd = ktrace_trace_open_file(output, stracing->options->append);
+	}
+	if (pid) {
+		strace->launcher = getpid();
+		ktrace_strace_adopt(strace, &(struct ktrace_task_name){ pid, pid }, false);
+	}
+	if (writer->error)
+		return -writer->error;
+	return MIN(writer->fd, 0);
+}
+
+static void begin(struct ktrace_trace *trace)
+{
+	struct stracing *stracing = stracing_of(trace);
+	const struct ktrace_trace_options *options = trace->options;
+
+	for (size_t i = 0; i < options->pid_count; i++)
+		ktrace_blocked_adopt(&stracing->blocked, &stracing->strace, options->pids[i],
+				     options->tree_kind != KTRACE_TARGET_THREAD);
+	if (stracing->probes.wishes->tally_in_kernel)
+		stracing->blocked.count = 0;
+	stracing->begun = read_clock(CLOCK_MONOTONIC);
+	stracing->strace.epoch = read_clock(CLOCK_REALTIME) - stracing->begun;
+}
+
+static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
+{
+	struct stracing *stracing = stracing_of(trace);
+	const struct ktrace_syscall_site *site = &stracing->probes.sites.items[event->site];
+	struct ktrace_call call;
+	int error;
+
+	/* By now, a call that /proc told of and that began in the trace has shown itself. */
+	if (stracing->blocked.count && event->time > stracing->begun)
+		ktrace_blocked_show(&stracing->blocked, &stracing->strace, stracing->begun);
+	if (event->site < stracing->probes.sites.count && site->step) {
+		ktrace_strace_take(&stracing->strace, site, event);
+		return 0;
+	}
+	error = ktrace_live_name(&trace->live, event, &call);
+	if (!error)
+		ktrace_strace_take_other(&stracing->strace, &call);
+	return error;
+}
+
+static int idle(struct ktrace_trace *trace)
+{
+	struct stracing *stracing = stracing_of(trace);
+
+	ktrace_blocked_show(&stracing->blocked, &stracing->strace, stracing->begun);
+	return ktrace_strace_flush(&stracing->strace, read_clock(CLOCK_MONOTONIC));
+}
+
+/* To the user, all the probes behind the syscalls are one. */
+static int summarize(struct stracing *stracing)
+{
+	struct ktrace_summary sum = { "syscall:*", KTRACE_PROBE_ENTRY, KTRACE_COVERAGE_COMPLETE };
+	struct ktrace_printer *printer = &stracing->strace.sink.printer;
+	const struct ktrace_syscall_probes *probes = &stracing->probes;
+
+	for (uint32_t i = 0; i < probes->probe_count; i++) {
+		struct ktrace_counters counters;
+		int error = ktrace_counters(stracing->trace.live.session, probes->first_probe + i,
+					    &counters);
+
+		if (error)
+			return error;
+		sum.counters.hits += counters.hits;
+		sum.counters.untracked = counters.untracked;
+		for (int cause = 0; cause < KTRACE_LOSSES; cause++)
+			sum.counters.lost[cause] += counters.lost[cause];
+		for (int cause = 0; cause < KTRACE_MISSES; cause++)
+			sum.counters.missed[cause] += counters.missed[cause];
+	}
+	if (stracing->options->trace.json)
+		printer->format->print_summaries(&printer->writer, &sum, 1);
+	ktrace_writer_flush(&printer->writer);
+	ktrace_losses_tell(&sum, 1);
+	return stracing->trace.live.probes.count ? ktrace_trace_summarize(&stracing->trace, printer)
+						 : 0;
+}
+
+static int finish(struct ktrace_trace *trace)
+{
+	struct stracing *stracing = stracing_of(trace);
+	struct ktrace_strace *strace = &stracing->strace;
+	const struct ktrace_strace_style *style = strace->style;
+	struct ktrace_writer *writer = &strace->sink.printer.writer;
+	int error = 0;
+
+	ktrace_strace_finish(strace, read_clock(CLOCK_MONOTONIC));
+	if (style->wishes.tally_in_kernel)
+		error = ktrace_syscall_probes_tally(&stracing->probes, trace->live.session,
+						    style->statuses & KTRACE_STATUS_SUCCESSFUL,
+						    style->statuses & KTRACE_STATUS_FAILED,
+						    strace->tallies);
+	if (style->wishes.tally)
+		ktrace_summary_print(writer, &style->summary, strace->tallies, style->is_json);
+	error = error ?: summarize(stracing);
+	if (stracing->pipe)
+		pclose(stracing->pipe);
+	else if (writer->fd != STDERR_FILENO && close(writer->fd) && !writer->error)
+		writer->error = errno;
+	return error;
+}
+
+int ktrace_strace(const struct ktrace_strace_options *options, int *signal)
+{
+	static const struct ktrace_trace_steps steps = { size, attach, open_output, begin,
+							 take, idle,   finish };
+	struct stracing *stracing = ktrace_calloc(1, sizeof(*stracing));
+	struct ktrace_printer *printer = &stracing->strace.sink.printer;
+	int result;
+
+	stracing->trace = (struct ktrace_trace){ &options->trace, &steps, &printer->writer.error };
+	stracing->options = options;
+	stracing->probes.wishes = &options->style.wishes;
+	stracing->strace.style = &options->style;
+	stracing->strace.open_output = open_task_output;
+	stracing->strace.name_pid = ktrace_task_name_read;
+	printer->format = options->trace.json ? &ktrace_json_format : &ktrace_text_format;
+	printer->writer.fd = STDERR_FILENO;
+
+	result = ktrace_trace_run(&stracing->trace);
+	*signal = options->trace.command ? stracing->trace.command.signal : ktrace_ending_signal();
+	/* strace has one status for a command that cannot be found or run. */
+	if (result > 0 && !stracing->begun)
+		result = 1;
+	ktrace_strace_free(&stracing->strace);
+	free(stracing->probes.sites.items);
+	free(stracing->blocked.items);
+	free(stracing);
+	return result;
+}

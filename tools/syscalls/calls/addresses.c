@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Socket addresses. */
+#include <arpa/inet.h>
+#include <linux/if_packet.h>
+#include <linux/netlink.h>
+#include <sys/param.h>
+#include <sys/un.h>
+
+#include "syscalls/shapes.h"
+
+union address {
+	struct sockaddr_storage any;
+	struct sockaddr_un local;
+	struct sockaddr_in inet;
+	struct sockaddr_in6 inet6;
+	struct sockaddr_nl netlink;
+	struct sockaddr_ll packet;
+};
+
+static void put_local(struct ktrace_view *view, const char *path, size_t room)
+{
+	put(view, ", sun_path=");
+	if (*path) {
+		ktrace_put_quoted(view, path, strnlen(path, room), 0);
+	} else {
+		put(view, "@");
+		ktrace_put_quoted(view, path + 1, room - 1, 0);
+	}
+}
+
+static void put_inet6(struct ktrace_view *view, const struct sockaddr_in6 *address, size_t size)
+{
+	char text[INET6_ADDRSTRLEN];
+
+	putf(view,
+	     ", sin6_port=htons(%u), sin6_flowinfo=htonl(%u), inet_pton(AF_INET6, \"%s\", &sin6_addr)",
+	     ntohs(address->sin6_port), ntohl(address->sin6_flowinfo),
+	     inet_ntop(AF_INET6, &address->sin6_addr, text, sizeof(text)));
+	if (size >= sizeof(*address))
+		putf(view, ", sin6_scope_id=%u", address->sin6_scope_id);
+}
+
+static void put_packet(struct ktrace_view *view, const struct sockaddr_ll *address)
+{
+	put(view, ", sll_protocol=htons(");
+	ktrace_put_enum(view, NAMES(ethernet), ntohs(address->sll_protocol));
+	putf(view, "), sll_ifindex=%d, sll_hatype=%#x, sll_pkttype=%#x, sll_halen=%u",
+	     address->sll_ifindex, address->sll_hatype, address->sll_pkttype, address->sll_halen);
+}
+
+static void put_address(struct ktrace_view *view, const void *bytes, size_t size)
+{
+	size_t rest = size - sizeof(sa_family_t);
+	union address address = {};
+	int family;
+
+	memcpy(&address, bytes, size);
+	family = address.any.ss_family;
+	put(view, "{sa_family=");
+	ktrace_put_enum(view, NAMES(family), family);
+	if (family == AF_UNIX && rest) {
+		put_local(view, address.local.sun_path, MIN(rest, sizeof(address.local.sun_path)));
+	} else if (family == AF_INET && size >= sizeof(address.inet)) {
+		putf(view, ", sin_port=htons(%u), sin_addr=inet_addr(\"%s\")",
+		     ntohs(address.inet.sin_port), inet_ntoa(address.inet.sin_addr));
+	} else if (family == AF_INET6 && size >= offsetof(struct sockaddr_in6, sin6_scope_id)) {
+		put_inet6(view, &address.inet6, size);
+	} else if (family == AF_NETLINK && size >= sizeof(address.netlink)) {
+		putf(view, ", nl_pid=%d, nl_groups=%#08x", address.netlink.nl_pid,
+		     address.netlink.nl_groups);
+	} else if (family == AF_PACKET && size >= offsetof(struct sockaddr_ll, sll_addr)) {
+		put_packet(view, &address.packet);
+	} else if (rest) {
+		put(view, ", sa_data=");
+		ktrace_put_quoted(view, bytes + sizeof(sa_family_t), rest, 0);
+	}
+	put(view, "}");
+}
+
+static void print_inline(struct ktrace_view *view, const struct ktrace_shape *shape,
+			 const void *bytes)
+{
+	put_address(view, bytes, shape->size[view->model]);
+}
+
+const struct ktrace_shape ktrace_sockaddr_shape = { .print_bytes = print_inline,
+						    BYTES(sizeof(struct sockaddr)) };
+
+/* An argument that the call fills has its length behind a pointer. */
+uint16_t ktrace_capture_socklen(struct ktrace_capture *capture, const struct ktrace_shape *shape,
+				uint32_t most)
+{
+	uint16_t length = ktrace_capture_value(capture, shape->length);
+
+	if (shape->is_late)
+		length = ktrace_capture_load(capture, length, 0, sizeof(socklen_t));
+	return ktrace_capture_least(capture, length, 0, most);
+}
+
+/* The kernel says how long the whole was, even if less of it fitted. */
+size_t ktrace_socklen_of(struct ktrace_view *view, const struct ktrace_shape *shape)
+{
+	uint64_t length = view->frame[shape->length];
+	const socklen_t *before, *after;
+
+	if (!shape->is_late)
+		return (socklen_t)length;
+	before = ktrace_peek_before(view, length, sizeof(*before));
+	after = ktrace_peek(view, length, sizeof(*after));
+	return before && after ? MIN(*before, *after) : 0;
+}
+
+void ktrace_capture_sockaddr(struct ktrace_capture *capture, const struct ktrace_shape *shape,
+			     unsigned int index)
+{
+	uint16_t length = ktrace_capture_socklen(capture, shape, sizeof(union address));
+
+	ktrace_capture_bytes(capture, ktrace_capture_value(capture, index), length, 0, 0);
+}
+
+void ktrace_print_sockaddr(struct ktrace_view *view, const struct ktrace_shape *shape,
+			   uint64_t value)
+{
+	size_t size = ktrace_socklen_of(view, shape);
+	const void *bytes;
+
+	size = MIN(size, sizeof(union address));
+	if (size < sizeof(sa_family_t))
+		ktrace_put_address(view, value);
+	else if ((bytes = ktrace_peek_or_print(view, value, size)))
+		put_address(view, bytes, size);
+}

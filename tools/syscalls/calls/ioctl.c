@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <asm/ioctls.h>
+#include <asm/termbits.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <linux/sockios.h>
+
+#include "syscalls/shapes.h"
+
+#define INTERFACE_NAME_BYTES 16
+
+/* Drivers share some numbers, so all of a number's names print. */
+static void print_request(struct ktrace_view *view, const struct ktrace_shape *shape,
+			  uint64_t value)
+{
+	static const char *const directions[] = { "_IOC_NONE", "_IOC_WRITE", "_IOC_READ",
+						  "_IOC_READ|_IOC_WRITE" };
+	const char *separator = "";
+
+	if (!ktrace_name_begin(view, 'x', value))
+		return;
+	for (const struct ktrace_constant *name = NAMES(ioctl)->list; name->length; name++) {
+		if ((uint32_t)name->value != value)
+			continue;
+		ktrace_text_string(view->text, separator);
+		ktrace_text_add(view->text, name->name, name->length);
+		separator = " or ";
+	}
+	if (!*separator)
+		putf(view, "_IOC(%s, %#" PRIx64 ", %#" PRIx64 ", %#" PRIx64 ")",
+		     directions[_IOC_DIR(value)], _IOC_TYPE(value), _IOC_NR(value),
+		     _IOC_SIZE(value));
+	ktrace_name_end(view);
+}
+
+static void put_fields(struct ktrace_view *view, const struct ktrace_names *names, uint64_t value)
+{
+	uint64_t rest = ktrace_put_bits(view, names, value, "");
+
+	if (rest)
+		putf(view, "%s%#" PRIx64, rest == value ? "" : "|", rest);
+}
+
+static void print_modes(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)
+{
+	if (ktrace_name_begin(view, 'x', value)) {
+		put_fields(view, shape->names, value);
+		ktrace_name_end(view);
+	}
+}
+
+static void print_output_modes(struct ktrace_view *view, const struct ktrace_shape *shape,
+			       uint64_t value)
+{
+	static const struct {
+		const char *name;
+		unsigned int mask;
+	} delays[] = { { "NL", NLDLY }, { "CR", CRDLY }, { "TAB", TABDLY },
+		       { "BS", BSDLY }, { "VT", VTDLY }, { "FF", FFDLY } };
+
+	if (!ktrace_name_begin(view, 'x', value))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(delays); i++) {
+		unsigned int mask = delays[i].mask;
+
+		if (mask == TABDLY && (value & mask) == XTABS)
+			put(view, "XTABS|");
+		else
+			putf(view, "%s%u|", delays[i].name,
+			     (unsigned int)(value & mask) >> __builtin_ctz(mask));
+		value &= ~mask;
+	}
+	put_fields(view, NAMES(terminal_output), value);
+	ktrace_name_end(view);
+}
+
+static void print_control_modes(struct ktrace_view *view, const struct ktrace_shape *shape,
+				uint64_t value)
+{
+	if (view->style->naming != KTRACE_NAMING_NAMES) {
+		print_modes(view, shape, value);
+		return;
+	}
+	ktrace_put_enum(view, NAMES(terminal_speed), value & CBAUD);
+	put(view, "|");
+	if (value & CIBAUD) {
+		ktrace_put_enum(view, NAMES(terminal_speed), (value & CIBAUD) >> IBSHIFT);
+		put(view, "<<IBSHIFT|");
+	}
+	ktrace_put_enum(view, NAMES(terminal_size), value & CSIZE);
+	put(view, "|");
+	put_fields(view, shape->names, value & ~(CBAUD | CIBAUD | CSIZE));
+}
+
+static void print_keys(struct ktrace_view *view, const struct ktrace_shape *shape,
+		       const void *bytes)
+{
+	for (unsigned int i = 0; i < shape->count; i++) {
+		const struct ktrace_constant *key = ktrace_names_find(NAMES(terminal_key), i);
+
+		ktrace_text_string(view->text, i ? ", [" : "[[");
+		if (key)
+			ktrace_text_string(view->text, key->name);
+		else
+			ktrace_text_unsigned(view->text, i);
+		putf(view, "]=%#x", ((const unsigned char *)bytes)[i]);
+	}
+	put(view, "]");
+}
+
+/* clang-format off */
+static const struct ktrace_names disciplines = { (const struct ktrace_constant[]){
+	NAMED(0, N_TTY), {} }, "N_???" };
+
+#define MODES(printer, set) CUSTOM(printer, BYTES(4), .names = NAMES(set))
+
+static const struct ktrace_shape termios = { STRUCT_OF(
+	M(c_iflag, MODES(print_modes, terminal_input)),
+	M(c_oflag, MODES(print_output_modes, terminal_output)),
+	M(c_cflag, MODES(print_control_modes, terminal_control)),
+	M(c_lflag, MODES(print_modes, terminal_local)),
+	DETAIL(c_line, CUSTOM(ktrace_print_enum, BYTES(1), .names = &disciplines)),
+	DETAIL(c_cc, SHAPE(.print_bytes = print_keys, .target = UNSIGNED(1), .count = NCCS))) };
+
+static const struct ktrace_shape window = { STRUCT_OF(
+	M(ws_row, UNSIGNED(2)), M(ws_col, UNSIGNED(2)), M(ws_xpixel, UNSIGNED(2)),
+	M(ws_ypixel, UNSIGNED(2))) };
+
+#define INTERFACE(member, type)	STRUCT(M(ifr_name, CHARS(INTERFACE_NAME_BYTES)), M(member, type))
+#define IOCTL(...)		ARGS(FD, CUSTOM(print_request, BYTES(4)), __VA_ARGS__)
+#define ON(request, ...)	WHEN(request, IOCTL(__VA_ARGS__))
+
+static const struct ktrace_variant requests[] = {
+	ON(TCGETS, OUT(&termios)), ON(TCSETS, IN(&termios)), ON(TCSETSW, IN(&termios)),
+	ON(TCSETSF, IN(&termios)), ON(TIOCGWINSZ, OUT(&window)), ON(TIOCSWINSZ, IN(&window)),
+	ON(TIOCGPGRP, OUT(PID)), ON(TIOCSPGRP, IN(PID)), ON(TIOCGSID, OUT(PID)),
+	ON(TIOCGPTN, OUT(INT)), ON(TIOCSPTLCK, IN(INT)), ON(TIOCGPTLCK, OUT(INT)),
+	ON(TIOCPKT, IN(INT)), ON(TIOCGETD, OUT(INT)), ON(TIOCSETD, IN(INT)), ON(TIOCOUTQ, OUT(INT)),
+	ON(TIOCSCTTY, INT), ON(TIOCNOTTY), ON(TIOCEXCL), ON(TIOCNXCL), ON(TIOCCONS),
+	ON(TIOCSBRK), ON(TIOCCBRK), ON(TCSBRK, INT), ON(TCSBRKP, INT),
+	ON(TCXONC, ENUM(terminal_flow)), ON(TCFLSH, ENUM(terminal_flush)),
+	ON(TIOCMGET, OUT(FLAGS(modem))), ON(TIOCMSET, IN(FLAGS(modem))),
+	ON(TIOCMBIS, IN(FLAGS(modem))), ON(TIOCMBIC, IN(FLAGS(modem))),
+
+	ON(FIONREAD, OUT(INT)), ON(FIONBIO, IN(INT)), ON(FIOASYNC, IN(INT)), ON(FIOCLEX),
+	ON(FIONCLEX), ON(FIFREEZE), ON(FITHAW), ON(FICLONE, INT),
+	ON(FICLONERANGE, IN(STRUCT(M(src_fd, S64), M(src_offset, U64), M(src_length, U64),
+				   M(dest_offset, U64)))),
+	ON(FS_IOC_GETFLAGS, OUT(FLAGS(inode))), ON(FS_IOC_SETFLAGS, IN(FLAGS(inode))),
+	ON(FS_IOC32_GETFLAGS, OUT(FLAGS(inode))), ON(FS_IOC32_SETFLAGS, IN(FLAGS(inode))),
+
+	ON(BLKGETSIZE64, OUT(U64)), ON(BLKGETSIZE, OUT(ULONG)), ON(BLKSSZGET, OUT(INT)),
+	ON(BLKPBSZGET, OUT(UINT)), ON(BLKBSZGET, OUT(INT)), ON(BLKROGET, OUT(INT)),
+	ON(BLKIOMIN, OUT(UINT)), ON(BLKIOOPT, OUT(UINT)), ON(BLKALIGNOFF, OUT(INT)),
+	ON(BLKFLSBUF), ON(BLKRRPART),
+
+	ON(SIOCGIFINDEX, OUT(INTERFACE(ifr_ifindex, INT))), ON(SIOCGIFMTU, OUT(INTERFACE(ifr_mtu, INT))),
+	ON(SIOCSIFMTU, IN(INTERFACE(ifr_mtu, INT))), ON(SIOCGIFTXQLEN, OUT(INTERFACE(ifr_qlen, INT))),
+	ON(SIOCGIFFLAGS, OUT(INTERFACE(ifr_flags, FLAGS_OF(2, interface)))),
+	ON(SIOCSIFFLAGS, IN(INTERFACE(ifr_flags, FLAGS_OF(2, interface)))),
+	ON(SIOCGIFADDR, OUT(INTERFACE(ifr_addr, &ktrace_sockaddr_shape))),
+	ON(SIOCGIFNETMASK, OUT(INTERFACE(ifr_netmask, &ktrace_sockaddr_shape))),
+	{}
+};
+
+const struct ktrace_description ktrace_ioctl_calls[] = {
+	CALL(ioctl, ON_FD, IOCTL(HEX), .selector = 1, .variants = requests),
+	{}
+};
+/* clang-format on */
