@@ -58,9 +58,9 @@ static bool write_to_ring(const struct ktrace_hit *hit, const struct ktrace_mess
 	return ktrace_ring_write(ring, message, may_crowd);
 }
 
-/* Returns DELIVERED, or an enum ktrace_loss. @spill is NULL for a task that cannot wait. */
+/* Returns DELIVERED, or an enum ktrace_loss. */
 static unsigned int deliver(const struct ktrace_hit *hit, const struct ktrace_draft *draft,
-			    u16 flags, struct ktrace_spill *spill)
+			    u16 flags, bool waits)
 {
 	struct ktrace_message message = {
 		.body = draft->words,
@@ -68,13 +68,19 @@ static unsigned int deliver(const struct ktrace_hit *hit, const struct ktrace_dr
 		.site = hit->site ? hit->site->id : KTRACE_NOTICE_RUN,
 		.flags = flags,
 	};
+	bool is_whole = !draft->first_reference;
+	struct ktrace_spill *spill;
 
-	if (!spill)
+	if (!waits)
 		return write_to_ring(hit, &message, true) ? DELIVERED : KTRACE_LOST_RING;
-	if (!draft->first_reference && !test_bit(hit->session->slot, &hit->task->behind) &&
+	if (is_whole && !test_bit(hit->session->slot, &hit->task->behind) &&
 	    write_to_ring(hit, &message, false))
 		return DELIVERED;
-	if (ktrace_spill_add(spill, hit->site, hit->task, draft, flags))
+
+	/* A task has no spill only if there was no memory for one. */
+	spill = ktrace_spill_find(hit->session);
+	if (spill ? ktrace_spill_add(spill, hit->site, hit->task, draft, flags) :
+		    is_whole && write_to_ring(hit, &message, true))
 		return DELIVERED;
 	return KTRACE_LOST_WAITING;
 }
@@ -88,12 +94,10 @@ static void count_hit(const struct ktrace_site *site, unsigned int fate)
 	ktrace_ring_lose(raw_cpu_ptr(site->ring));
 }
 
-static struct ktrace_spill *spill_of(const struct ktrace_hit *hit)
+static bool can_wait(const struct ktrace_hit *hit)
 {
-	if (!(ktrace_kind_is_syscall(hit->site->kind) || hit->may_wait) ||
-	    !(ktrace_task_may_wait(hit->task) & hit->site->session_bit))
-		return NULL;
-	return ktrace_spill_find(hit->session);
+	return (ktrace_kind_is_syscall(hit->site->kind) || hit->may_wait) &&
+	       ktrace_task_may_wait(hit->task) & hit->site->session_bit;
 }
 
 static void record_by_default(const struct ktrace_hit *hit)
@@ -102,14 +106,14 @@ static void record_by_default(const struct ktrace_hit *hit)
 	struct ktrace_draft draft = { .words = words };
 	u16 flags = draft_default_record(hit, &draft);
 
-	count_hit(hit->site, deliver(hit, &draft, flags, spill_of(hit)));
+	count_hit(hit->site, deliver(hit, &draft, flags, can_wait(hit)));
 }
 
 static void interpret(const struct ktrace_hit *hit, const struct ktrace_program *program)
 {
 	const struct ktrace_site *site = hit->site;
-	struct ktrace_spill *spill = program->may_put ? spill_of(hit) : NULL;
-	struct ktrace_machine *machine = ktrace_machine_take(hit, spill);
+	bool waits = program->may_put && can_wait(hit);
+	struct ktrace_machine *machine = ktrace_machine_take(hit, waits);
 
 	if (unlikely(!machine)) {
 		this_cpu_inc(site->tally->missed[KTRACE_MISSED_RECURSION]);
@@ -117,7 +121,7 @@ static void interpret(const struct ktrace_hit *hit, const struct ktrace_program 
 	}
 	switch (ktrace_interpret(machine, program)) {
 	case KTRACE_OUTCOME_END:
-		count_hit(site, machine->draft.used ? deliver(hit, &machine->draft, 0, spill) :
+		count_hit(site, machine->draft.used ? deliver(hit, &machine->draft, 0, waits) :
 						      DELIVERED);
 		break;
 	case KTRACE_OUTCOME_RECORD:
@@ -170,7 +174,7 @@ int ktrace_hit_run_once(struct ktrace_session *session, const struct ktrace_prog
 	/* Nothing on this CPU is below us, so a machine is free. */
 	machine = ktrace_machine_take(&hit, false);
 	if (ktrace_interpret(machine, program) == KTRACE_OUTCOME_END && machine->draft.used &&
-	    deliver(&hit, &machine->draft, 0, NULL) != DELIVERED)
+	    deliver(&hit, &machine->draft, 0, false) != DELIVERED)
 		error = -ENOSPC;
 	ktrace_machine_give_back(session);
 	ktrace_context_set(0);

@@ -82,7 +82,7 @@ int main(int argc, char **argv)
 	states = map(KTRACE_MMAP_STATES, sizeof(*states), PROT_READ);
 	tails = map(KTRACE_MMAP_TAILS, sizeof(*tails), PROT_READ | PROT_WRITE);
 	data = map(KTRACE_MMAP_DATA, 2UL * setup.ring_bytes, PROT_READ);
-	pids = calloc(setup.ring_count, sizeof(*pids));
+	pids = reallocarray(NULL, setup.ring_count, sizeof(*pids));
 	if (!pids)
 		err(1, "calloc");
 	request(KTRACE_IOC_ATTACH, &attach);
