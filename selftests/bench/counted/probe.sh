@@ -23,7 +23,7 @@ check_trace() {
 ours() {
 	local traced
 
-	traced=$(ktrace probe --json -o "$work/trace" "$@" -- "${workload[@]}")
+	traced=$(ktrace probe --json -o "$work/trace" "$@" -- "${workload[@]}" 2>"$work/err")
 	check_trace "$calls" "$1"
 	echo $((traced - untraced))
 }

@@ -5,7 +5,7 @@
 
 # Both have their files in the page cache before they are timed.
 bpftrace -e 'kprobe:vfs_read { @ = count(); }' -c /bin/true >/dev/null
-ktrace probe --count kprobe:vfs_read -- true >/dev/null
+ktrace probe --count kprobe:vfs_read+0 -- true >/dev/null
 
 mine=$(milliseconds ktrace probe 'kprobe:tcp_*' -- true)
 theirs=$(milliseconds bpftrace -e 'kprobe:tcp_* { @ = count(); }' -c /bin/true)
