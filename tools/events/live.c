@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/errors.h"
+
 char *ktrace_live_site_name(struct ktrace_live *live, uint32_t site,
 			    const struct ktrace_site_info *info)
 {
@@ -100,7 +102,7 @@ static void decode(const struct ktrace_live *live, const struct ktrace_event *ev
 	call->args = event->words;
 	if (label->kind == KTRACE_PROBE_ENTRY)
 		return;
-	call->value = label->is_compat && (int32_t)event->words[0] >= -4095
+	call->value = label->is_compat && (int32_t)event->words[0] >= -KTRACE_LARGEST_ERRNO
 			      ? (uint64_t)(int32_t)event->words[0]
 			      : event->words[0];
 	call->duration = ktrace_nanoseconds(live->session, event->words[1]);

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/errors.h"
 #include "output/printer.h"
 
-#define LARGEST_ERRNO 4095
 /* A word of unknown type that is beyond this is more likely an address than a number. */
 #define LARGEST_DECIMAL 0xffffff
 
@@ -57,7 +57,7 @@ static char *put_value(char *out, uint64_t word, struct ktrace_type type, bool i
 					   : ktrace_put_hex(out, value);
 	if (type.style == KTRACE_STYLE_SIGNED && is_typed)
 		return ktrace_put_signed(out, value);
-	if (value + LARGEST_ERRNO <= LARGEST_DECIMAL + LARGEST_ERRNO)
+	if (value + KTRACE_LARGEST_ERRNO <= LARGEST_DECIMAL + KTRACE_LARGEST_ERRNO)
 		return ktrace_put_signed(out, value);
 	return ktrace_put_hex(out, value);
 }
@@ -95,7 +95,7 @@ static char *put_result(char *out, const struct ktrace_call *call)
 		out = ktrace_put_literal(out, " ?");
 	else if (type.style != KTRACE_STYLE_NONE)
 		out = put_value(ktrace_put_literal(out, " "), call->value, type, label->prototype);
-	if (is_syscall && -call->value - 1 < LARGEST_ERRNO &&
+	if (is_syscall && -call->value - 1 < KTRACE_LARGEST_ERRNO &&
 	    (error = strerrorname_np(-call->value)))
 		out = stpcpy(ktrace_put_literal(out, " "), error);
 

@@ -105,7 +105,7 @@ static void add_call(struct ktrace_body *body, Dwarf_Die *die)
 		return;
 	body->flow.nodes.items[node].stops = ktrace_die_flag(&callee, DW_AT_noreturn);
 	*ktrace_array_add(&body->calls) =
-		(struct ktrace_call){ node, dwarf_diename(&callee) ?: "" };
+		(struct ktrace_described_call){ node, dwarf_diename(&callee) ?: "" };
 }
 
 static void read_scopes(struct ktrace_body *body, Dwarf_Die *die, int scope, int depth)

@@ -39,7 +39,7 @@ struct ktrace_row {
 };
 
 /* A call that the debug info describes. */
-struct ktrace_call {
+struct ktrace_described_call {
 	int node;
 	const char *callee;
 };
@@ -52,7 +52,7 @@ struct ktrace_body {
 	KTRACE_ARRAY(struct ktrace_scope) scopes;
 	KTRACE_ARRAY(struct ktrace_range) ranges;
 	KTRACE_ARRAY(struct ktrace_row) rows; /* by address, then view */
-	KTRACE_ARRAY(struct ktrace_call) calls;
+	KTRACE_ARRAY(struct ktrace_described_call) calls;
 	int *node_scopes; /* the innermost, for each instruction */
 };
 

@@ -8,8 +8,6 @@
 #include "libktrace/libktrace.h"
 #include "symbols/atlas.h"
 
-#define UNTYPED_ARGS 6
-
 struct ktrace_kernel_atlas {
 	char *module;
 	struct ktrace_atlas atlas;
@@ -112,7 +110,7 @@ static const struct ktrace_prototype *find_prototype(const struct completion *co
 						    survey->name);
 	if (prototype && *count && prototype->count != *count)
 		prototype = NULL;
-	*count = prototype ? prototype->count : *count ?: UNTYPED_ARGS;
+	*count = prototype ? prototype->count : *count ?: KTRACE_UNTYPED_ARGS;
 	return prototype;
 }
 

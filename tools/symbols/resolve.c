@@ -15,8 +15,6 @@
 #include "libktrace/libktrace.h"
 #include "symbols/complete.h"
 
-#define UNTYPED_ARGS 6
-
 /* The compiler has changed a clone's arguments. */
 static const struct ktrace_arg missing_args[KTRACE_MAX_ARGS];
 
@@ -120,7 +118,7 @@ static void add_place(struct search *search, const char *module, const char *sym
 	if (!origin.is_shared && !ktrace_is_glob(symbol) && !place.offset)
 		origin.prototype = ktrace_kernel_prototype(search->kernel, module, symbol);
 	if (!place.offset)
-		place.arg_count = origin.prototype ? origin.prototype->count : UNTYPED_ARGS;
+		place.arg_count = origin.prototype ? origin.prototype->count : KTRACE_UNTYPED_ARGS;
 	if (strchr(symbol, '.'))
 		place.args = (uintptr_t)missing_args;
 	else if (origin.prototype && origin.prototype->plain_count < origin.prototype->count)

@@ -9,6 +9,9 @@
 #include "symbols/probe_name.h"
 #include "symbols/prototype.h"
 
+/* What a site records of a function whose prototype is not known. */
+#define KTRACE_UNTYPED_ARGS 6
+
 /* What is known of the running kernel. It starts out zeroed, and is read as needed. */
 struct ktrace_kernel {
 	struct ktrace_kallsyms kallsyms;

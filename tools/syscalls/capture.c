@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "syscalls/capture.h"
 
-#define LARGEST_ERRNO 4095
+#include "base/errors.h"
+
 /* No turn of a loop costs more than this. An iovec's fits, with its share of the rest. */
 #define TURN_COST 62
 
@@ -155,10 +156,10 @@ static void require_written(struct ktrace_capture *capture, const struct ktrace_
 
 	if (shape->written == KTRACE_ON_INTERRUPT)
 		KTRACE_EMIT(builder, JUMP, .mode = KTRACE_LESS, .dst = skip, .a = capture->result,
-			    .imm = -LARGEST_ERRNO);
+			    .imm = -KTRACE_LARGEST_ERRNO);
 	else if (shape->written != KTRACE_ON_ANY)
 		KTRACE_EMIT(builder, JUMP, .mode = KTRACE_GREATER | KTRACE_EQUAL, .dst = skip,
-			    .a = capture->result, .imm = -LARGEST_ERRNO);
+			    .a = capture->result, .imm = -KTRACE_LARGEST_ERRNO);
 }
 
 static void capture_item(struct ktrace_capture *capture, const struct ktrace_source *frame,

@@ -3,6 +3,7 @@
 #ifndef KTRACE_SYSCALLS_DECODE_H
 #define KTRACE_SYSCALLS_DECODE_H
 
+#include "base/errors.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "syscalls/style.h"
@@ -88,7 +89,7 @@ static inline int ktrace_decode_error(const struct ktrace_syscall *syscall, uint
 {
 	uint64_t negated = syscall->model ? (uint32_t)-value : -value;
 
-	return negated <= 4095 ? negated : 0;
+	return negated <= KTRACE_LARGEST_ERRNO ? negated : 0;
 }
 
 /* NULL for a number that has no name. */

@@ -5,10 +5,10 @@
 #include <limits.h>
 #include <sys/param.h>
 
+#include "base/errors.h"
 #include "syscalls/capture.h"
 
 #define DWARF_INSTRUCTION_POINTER 16
-#define LARGEST_ERRNO 4095
 #define EXEC_SLOTS 10
 #define SMALL_RECORD_BYTES 8000
 #define SMALL_STRING_BYTES 64
@@ -187,7 +187,7 @@ static void add_tally(struct plan *plan, const struct ktrace_syscall *syscall)
 
 	KTRACE_EMIT(builder, CONTEXT, .mode = KTRACE_CONTEXT_VALUE, .dst = key + 1);
 	KTRACE_EMIT(builder, COMPARE, .mode = KTRACE_GREATER | KTRACE_EQUAL, .dst = key + 1,
-		    .a = key + 1, .imm = -LARGEST_ERRNO);
+		    .a = key + 1, .imm = -KTRACE_LARGEST_ERRNO);
 	if (syscall->subcalls) {
 		uint16_t number = fetch_subcall(builder);
 
