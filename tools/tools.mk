@@ -56,8 +56,15 @@ build/%.a:
 	rm -f $@
 	$(AR) rcs $@ $^
 
-build/ktrace: $(command_objects) build/inner.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(tool_libs)
+# The command loads a library when it first calls it. DEFER=no links them as usual.
+DEFER ?= $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),yes,no)
+deferred := $(if $(filter yes,$(DEFER)),build/generated/deferred.s)
+
+build/generated/deferred.s: $(command_objects) build/inner.a scripts/defer-libraries
+	CC='$(CC)' scripts/defer-libraries $(filter build/%,$^) $(LDFLAGS) $(tool_libs) >$@
+
+build/ktrace: $(command_objects) $(deferred) build/inner.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(if $(deferred),,$(tool_libs))
 
 build/$(SONAME): $(library_objects) tools/libktrace/libktrace.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(library_objects) \
