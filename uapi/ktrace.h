@@ -178,7 +178,22 @@ enum ktrace_probe_kind {
 	 */
 	KTRACE_PROBE_SYSCALL,
 	KTRACE_PROBE_TASK, /* an enum ktrace_task_event, which is its place: arguments */
+	/*
+	 * A place points to the tracepoint's name, and its @offset is the id that
+	 * tracefs gives it. Slots 0 and 1 are the address and the size of the
+	 * kernel's formatted record, which is made only if the place has arguments.
+	 */
+	KTRACE_PROBE_TRACEPOINT,
+	KTRACE_PROBE_RAW_TRACEPOINT, /* a place points to its name: arguments */
+	KTRACE_PROBE_PROFILE, /* a place is a period in nanoseconds, on each CPU: nothing */
+	KTRACE_PROBE_INTERVAL, /* the same, but on one CPU, and whatever the target */
+	KTRACE_PROBE_USER,
+	KTRACE_PROBE_USER_RETURN,
+	KTRACE_PROBE_KINDS
 };
+
+#define KTRACE_MIN_PERIOD_NS 20000
+#define KTRACE_MAX_PERIOD_NS (366 * 86400 * 1000000000ULL)
 
 /*
  * Slots 0 and 1 hold the tid and pid of the task that an event is about, and

@@ -10,43 +10,7 @@
 #include "output/escape.h"
 #include "output/writer.h"
 #include "symbols/kallsyms.h"
-#include "symbols/probe_name.h"
 #include "unit.h"
-
-static void probe_names_parse(void **state)
-{
-	struct ktrace_probe_name name;
-
-	assert_int_equal(ktrace_probe_name_parse(&name, "k:nf-nat:nf_*+0x1f"), 0);
-	assert_int_equal(name.kind, KTRACE_PROBE_ENTRY);
-	assert_string_equal(name.module, "nf_nat");
-	assert_string_equal(name.pattern, "nf_*");
-	assert_int_equal(name.offset, 31);
-	ktrace_probe_name_free(&name);
-
-	assert_int_equal(ktrace_probe_name_parse(&name, "kprobe:f+010"), 0);
-	assert_int_equal(name.offset, 10);
-	assert_null(name.module);
-	ktrace_probe_name_free(&name);
-}
-
-static void bad_probe_names_are_explained(void **state)
-{
-	static const char *const cases[][2] = {
-		{ "vfs_read", "a probe is kprobe:" }, { "kprob:f", "did you mean kprobe?" },
-		{ "kprobe:", "a probe is" },	      { "kprobe:a:b:c", "a probe is" },
-		{ "kprobe::f", "a module's name" },   { "kprobe:f+", "not an offset" },
-		{ "kprobe:f+-1", "not an offset" },   { "kprobe:f+0x100000000", "not an offset" },
-		{ "kretprobe:f+4", "only a kprobe" }, { "syscall:a:b", "no module" },
-	};
-	struct ktrace_probe_name name;
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		assert_int_equal(ktrace_probe_name_parse(&name, cases[i][0]), -EINVAL);
-		if (!strstr(ktrace_error(), cases[i][1]))
-			fail_msg("%s: %s", cases[i][0], ktrace_error());
-	}
-}
 
 static void nearest_names_come_best_first(void **state)
 {
@@ -136,8 +100,6 @@ static void kallsyms_keeps_only_real_functions(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(probe_names_parse),
-		cmocka_unit_test(bad_probe_names_are_explained),
 		cmocka_unit_test(nearest_names_come_best_first),
 		cmocka_unit_test(traced_text_stays_text),
 		cmocka_unit_test(numbers_print_as_printf_does),

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "uapi/ktrace.h"
 
@@ -12,13 +13,19 @@
 #define KTRACE_VMLINUX "vmlinux"
 
 struct ktrace_probe_name {
-	const char *typed; /* borrowed */
+	const char *typed;    /* borrowed */
+	const char *provider; /* bpftrace's name for it, in full: "kprobe", "kfunc", "usdt" */
 	enum ktrace_probe_kind kind;
-	char *module;  /* may be a glob; NULL for anywhere */
-	char *pattern; /* of a function or a syscall; or the file of @line */
+	/* A kernel module, a tracepoint's group or a USDT provider. A glob; NULL for any. */
+	char *module;
+	char *file;    /* of a user probe: NULL for the target's executable, "*" for all it maps */
+	char *pattern; /* of the function, syscall or event; or the file of @line; or a timer's rate */
 	uint32_t line;
 	uint32_t offset;
 	bool has_offset;
+	bool is_usdt;
+	pid_t pid;	 /* of a user probe that names its process, else zero */
+	uint64_t period; /* of a timer, in nanoseconds */
 };
 
 int ktrace_probe_name_parse(struct ktrace_probe_name *name, const char *typed);
