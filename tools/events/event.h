@@ -8,21 +8,30 @@
 #include "symbols/coverage.h"
 #include "symbols/prototype.h"
 
-/* What all events of one site have in common. */
+/* What all events of one site have in common. label.c says how a recording keeps each member. */
 struct ktrace_label {
 	uint32_t site;
 	enum ktrace_probe_kind kind;
 	const char *probe; /* as the user typed it */
-	char *name;	   /* of the function or the syscall */
+	const char *name;  /* of the function or the syscall */
 	const char *module;
 	uint32_t offset;
-	char *copy;	   /* "symbol+offset" of an inlined copy, a clone or a loop; or NULL */
+	const char *copy;  /* "symbol+offset" of an inlined copy, a clone or a loop; or NULL */
 	bool is_compat;	   /* an i386 syscall */
 	bool takes_number; /* the name ends in the syscall's number, which each event has */
 	const struct ktrace_prototype *prototype;
 	unsigned int arg_count;
-	uint32_t never; /* KTRACE_RECORD_NO_ARG() of those that this site cannot have */
+	uint32_t never;		 /* KTRACE_RECORD_NO_ARG() of those that this site cannot have */
+	unsigned int word_count; /* that each event has, before its stack */
+	bool has_stack;
 };
+
+/* Whether its events have a value and a duration. */
+static inline bool ktrace_label_returns(const struct ktrace_label *label)
+{
+	return label->kind == KTRACE_PROBE_RETURN || label->kind == KTRACE_PROBE_SYSCALL ||
+	       label->kind == KTRACE_PROBE_USER_RETURN;
+}
 
 struct ktrace_call {
 	const struct ktrace_label *label; /* NULL where events were lost */
@@ -34,6 +43,9 @@ struct ktrace_call {
 	uint64_t duration; /* in nanoseconds */
 	uint32_t number;
 	uint64_t lost;
+	const char *const
+		*frames; /* innermost first; a name has one address while its stream lasts */
+	size_t frame_count;
 };
 
 struct ktrace_summary {

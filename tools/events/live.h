@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Names the default records of a running session. */
+/* Asks the machine for all that a running session's records need to be named. */
 #ifndef KTRACE_EVENTS_LIVE_H
 #define KTRACE_EVENTS_LIVE_H
 
-#include "events/event.h"
-#include "libktrace/libktrace.h"
+#include "events/stacks.h"
 #include "symbols/resolve.h"
 
 struct ktrace_live_probe {
@@ -17,13 +16,21 @@ struct ktrace_live_probe {
 struct ktrace_live {
 	struct ktrace_session *session;
 	struct ktrace_kernel kernel;
-	bool requires_complete;			       /* a probe that may miss calls is an error */
+	bool requires_complete; /* a probe that may miss calls is an error */
+	bool wants_stacks;	/* a stack follows the words of each default record */
 	KTRACE_ARRAY(struct ktrace_live_probe) probes; /* by their numbers */
-	KTRACE_ARRAY(struct ktrace_label *) labels;    /* by site, made when first seen */
 	uint32_t surveyed;			       /* sites whose fate the user has been told */
+	struct ktrace_stream stream; /* a site's label is made when it is first seen */
+	struct ktrace_stacks stacks;
 };
 
-/* @event is a loss, or from one of the probes. */
+/*
+ * Puts in the stream all that it lacks to decode *@event, which is a loss or
+ * from one of the probes, and replaces the event if it holds addresses to name.
+ */
+int ktrace_live_define(struct ktrace_live *live, const struct ktrace_event **event);
+
+/* The same, and then decodes it. */
 int ktrace_live_name(struct ktrace_live *live, const struct ktrace_event *event,
 		     struct ktrace_call *call);
 

@@ -30,6 +30,7 @@ struct reader {
 	bool is_last_batch;
 
 	struct moment from, now;
+	uint64_t ticks_per_second;
 	double slope, tick_nanoseconds;
 
 	char *whole; /* a record that came in fragments */

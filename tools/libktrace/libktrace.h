@@ -117,6 +117,7 @@ int ktrace_next(struct ktrace_session *session, const struct ktrace_event **even
 
 /* Converts a duration from a record. */
 uint64_t ktrace_nanoseconds(const struct ktrace_session *session, uint64_t ticks);
+uint64_t ktrace_ticks_per_second(const struct ktrace_session *session);
 
 #ifdef __cplusplus
 }

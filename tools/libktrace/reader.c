@@ -47,6 +47,7 @@ static void set_clock(struct reader *reader, const struct ktrace_sync *sync)
 {
 	struct moment *from = &reader->from;
 
+	reader->ticks_per_second = sync->ticks_per_second;
 	reader->tick_nanoseconds = 1e9 / sync->ticks_per_second;
 	reader->horizon = sync->ticks - KTRACE_RING_SLACK_NS / reader->tick_nanoseconds;
 	if (sync->ticks < reader->now.ticks) {
@@ -271,6 +272,11 @@ int ktrace_next(struct ktrace_session *session, const struct ktrace_event **even
 uint64_t ktrace_nanoseconds(const struct ktrace_session *session, uint64_t ticks)
 {
 	return ticks * session->reader.tick_nanoseconds;
+}
+
+uint64_t ktrace_ticks_per_second(const struct ktrace_session *session)
+{
+	return session->reader.ticks_per_second;
 }
 
 int ktrace_reader_init(struct ktrace_session *session)

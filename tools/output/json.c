@@ -101,6 +101,15 @@ static char *put_call(char *out, const struct ktrace_call *call, const struct kt
 	return ktrace_put_literal(out, "}\n");
 }
 
+static void print_stack(struct ktrace_writer *writer, const struct ktrace_call *call)
+{
+	writer->used -= strlen("}\n");
+	for (size_t i = 0; i < call->frame_count; i++)
+		ktrace_print_escaped(writer, i ? ",\"" : ",\"stack\":[\"", call->frames[i],
+				     i + 1 < call->frame_count ? "\"" : "\"]}\n",
+				     KTRACE_ESCAPE_JSON);
+}
+
 static void print_summaries(struct ktrace_writer *writer, const struct ktrace_summary *summaries,
 			    size_t count)
 {
@@ -123,5 +132,5 @@ static void print_summaries(struct ktrace_writer *writer, const struct ktrace_su
 }
 
 const struct ktrace_format ktrace_json_format = {
-	KTRACE_ESCAPE_JSON, spell_task, spell_site, put_call, print_summaries,
+	KTRACE_ESCAPE_JSON, spell_task, spell_site, put_call, print_stack, print_summaries,
 };

@@ -55,6 +55,19 @@ void ktrace_print_call(struct ktrace_printer *printer, const struct ktrace_call 
 					LINE_BYTES + task->length + (site ? site->length : 0));
 
 	ktrace_writer_end(&printer->writer, printer->format->put_call(out, call, task, site));
+	if (call->frame_count)
+		printer->format->print_stack(&printer->writer, call);
+}
+
+void ktrace_print_escaped(struct ktrace_writer *writer, const char *before, const char *text,
+			  const char *after, enum ktrace_escape style)
+{
+	size_t length = strlen(text);
+	char *out = ktrace_writer_begin(writer, strlen(before) + KTRACE_ESCAPED_BYTES(length) +
+							strlen(after) + 1);
+
+	out = ktrace_escape(stpcpy(out, before), text, length, style);
+	ktrace_writer_end(writer, stpcpy(out, after));
 }
 
 void ktrace_printer_free(struct ktrace_printer *printer)

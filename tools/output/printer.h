@@ -29,6 +29,8 @@ struct ktrace_format {
 	/* @site is NULL for a loss. */
 	char *(*put_call)(char *out, const struct ktrace_call *call,
 			  const struct ktrace_piece *task, const struct ktrace_site_pieces *site);
+	/* Adds to the line that has just been put. */
+	void (*print_stack)(struct ktrace_writer *writer, const struct ktrace_call *call);
 	void (*print_summaries)(struct ktrace_writer *writer,
 				const struct ktrace_summary *summaries, size_t count);
 };
@@ -52,6 +54,10 @@ void ktrace_print_call(struct ktrace_printer *printer, const struct ktrace_call 
 void ktrace_printer_free(struct ktrace_printer *printer);
 
 /* For the formats. */
+
+/* Writes @text, escaped, between two fixed ones. */
+void ktrace_print_escaped(struct ktrace_writer *writer, const char *before, const char *text,
+			  const char *after, enum ktrace_escape style);
 
 static inline char *ktrace_put_piece(char *out, const struct ktrace_piece *piece)
 {

@@ -127,6 +127,12 @@ static char *put_call(char *out, const struct ktrace_call *call, const struct kt
 	return ktrace_put_literal(out, "\n");
 }
 
+static void print_stack(struct ktrace_writer *writer, const struct ktrace_call *call)
+{
+	for (size_t i = 0; i < call->frame_count; i++)
+		ktrace_print_escaped(writer, "\t", call->frames[i], "\n", KTRACE_ESCAPE_TEXT);
+}
+
 static void print_summaries(struct ktrace_writer *writer, const struct ktrace_summary *summaries,
 			    size_t count)
 {
@@ -146,5 +152,5 @@ static void print_summaries(struct ktrace_writer *writer, const struct ktrace_su
 }
 
 const struct ktrace_format ktrace_text_format = {
-	KTRACE_ESCAPE_TEXT, spell_task, spell_site, put_call, print_summaries,
+	KTRACE_ESCAPE_TEXT, spell_task, spell_site, put_call, print_stack, print_summaries,
 };

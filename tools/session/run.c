@@ -91,6 +91,7 @@ static int start(struct ktrace_trace *trace)
 	error = error ?: ktrace_start(trace->live.session);
 	if (error)
 		return error;
+	ktrace_stream_set_clock(&trace->live.stream, ktrace_ticks_per_second(trace->live.session));
 	ktrace_ending_watch(trace->live.session, trace->command.pid,
 			    options->pid_count ? options->pids[0] : 0,
 			    options->until_empty && has_trees(options));

@@ -15,6 +15,7 @@ struct ktrace_trace {
 	const int *output_error; /* an errno here ends the trace */
 	struct ktrace_live live;
 	struct ktrace_command command;
+	int site_count; /* of the named probes */
 };
 
 /* In the order of their first calls. */
@@ -35,6 +36,14 @@ int ktrace_trace_run(struct ktrace_trace *trace);
 
 /* Returns a descriptor. */
 int ktrace_trace_open_file(const char *path, bool append);
+
+/* The first steps of a trace of named probes, whether it prints or records. */
+int ktrace_trace_size(struct ktrace_trace *trace, struct ktrace_options *setup);
+int ktrace_trace_attach(struct ktrace_trace *trace);
+void ktrace_trace_begin(struct ktrace_trace *trace);
+
+/* Reads the counters of each named probe. The caller frees *@summaries. */
+int ktrace_trace_count(struct ktrace_trace *trace, struct ktrace_summary **summaries);
 
 /* Prints the summaries of the named probes if the options ask for them, and tells of losses. */
 int ktrace_trace_summarize(struct ktrace_trace *trace, struct ktrace_printer *printer);

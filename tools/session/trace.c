@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "output/diagnostic.h"
-#include "output/printer.h"
+#include "output/outlet.h"
 #include "session/losses.h"
 #include "session/plan.h"
 #include "session/run.h"
@@ -16,16 +16,15 @@
 
 struct probing {
 	struct ktrace_trace trace;
-	struct ktrace_printer printer;
-	int sites;
+	struct ktrace_outlet *outlet;
 };
 
-static struct probing *probing_of(struct ktrace_trace *trace)
+static struct ktrace_outlet *outlet_of(struct ktrace_trace *trace)
 {
-	return (struct probing *)trace;
+	return ((struct probing *)trace)->outlet;
 }
 
-static int size(struct ktrace_trace *trace, struct ktrace_options *setup)
+int ktrace_trace_size(struct ktrace_trace *trace, struct ktrace_options *setup)
 {
 	size_t syscall_probes = 0;
 
@@ -39,27 +38,27 @@ static int size(struct ktrace_trace *trace, struct ktrace_options *setup)
 	return 0;
 }
 
-static int attach(struct ktrace_trace *trace)
+int ktrace_trace_attach(struct ktrace_trace *trace)
 {
 	uint32_t program =
 		trace->options->count_only ? KTRACE_PROGRAM_COUNT : KTRACE_PROGRAM_RECORD;
 
-	probing_of(trace)->sites = ktrace_plan_attach(&trace->live, program);
-	return MIN(probing_of(trace)->sites, 0);
+	trace->site_count = ktrace_plan_attach(&trace->live, program);
+	return MIN(trace->site_count, 0);
 }
 
 static int open_output(struct ktrace_trace *trace)
 {
-	struct ktrace_writer *writer = &probing_of(trace)->printer.writer;
+	struct ktrace_writer *writer = &outlet_of(trace)->printer.writer;
 
 	if (trace->options->output)
 		writer->fd = ktrace_trace_open_file(trace->options->output, false);
 	return MIN(writer->fd, 0);
 }
 
-static void begin(struct ktrace_trace *trace)
+void ktrace_trace_begin(struct ktrace_trace *trace)
 {
-	int sites = probing_of(trace)->sites;
+	int sites = trace->site_count;
 
 	if (!trace->options->command)
 		ktrace_say("tracing %d site%s; Ctrl-C ends it", sites, sites == 1 ? "" : "s");
@@ -71,67 +70,80 @@ static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
 	int error = ktrace_live_name(&trace->live, event, &call);
 
 	if (!error)
-		ktrace_print_call(&probing_of(trace)->printer, &call);
+		outlet_of(trace)->take(outlet_of(trace), &call);
 	return error;
 }
 
 static int idle(struct ktrace_trace *trace)
 {
-	ktrace_writer_flush(&probing_of(trace)->printer.writer);
+	ktrace_writer_flush(&outlet_of(trace)->printer.writer);
 	return -1;
+}
+
+int ktrace_trace_count(struct ktrace_trace *trace, struct ktrace_summary **summaries)
+{
+	struct ktrace_live *live = &trace->live;
+	int error = 0;
+
+	*summaries = ktrace_calloc(live->probes.count, sizeof(**summaries));
+	for (size_t i = 0; i < live->probes.count && !error; i++) {
+		const struct ktrace_live_probe *probe = &live->probes.items[i];
+		struct ktrace_summary *summary = &(*summaries)[i];
+
+		*summary = (struct ktrace_summary){ probe->name.typed, probe->name.kind,
+						    probe->coverage };
+		error = ktrace_counters(live->session, i, &summary->counters);
+	}
+	return error;
 }
 
 int ktrace_trace_summarize(struct ktrace_trace *trace, struct ktrace_printer *printer)
 {
-	struct ktrace_live *live = &trace->live;
-	struct ktrace_summary *summaries = ktrace_calloc(live->probes.count, sizeof(*summaries));
-	int error = 0;
+	size_t count = trace->live.probes.count;
+	struct ktrace_summary *summaries;
+	int error;
 
 	ktrace_writer_flush(&printer->writer);
-	ktrace_plan_review(live);
-	for (size_t i = 0; i < live->probes.count && !error; i++) {
-		const struct ktrace_live_probe *probe = &live->probes.items[i];
-
-		summaries[i].probe = probe->name.typed;
-		summaries[i].kind = probe->name.kind;
-		summaries[i].coverage = probe->coverage;
-		error = ktrace_counters(live->session, i, &summaries[i].counters);
-	}
-	if (!error) {
-		if (trace->options->json || trace->options->count_only)
-			printer->format->print_summaries(&printer->writer, summaries,
-							 live->probes.count);
-		ktrace_writer_flush(&printer->writer);
-		if (!printer->writer.error)
-			ktrace_losses_tell(summaries, live->probes.count);
-	}
+	ktrace_plan_review(&trace->live);
+	error = ktrace_trace_count(trace, &summaries);
+	if (!error && (trace->options->json || trace->options->count_only))
+		printer->format->print_summaries(&printer->writer, summaries, count);
+	ktrace_writer_flush(&printer->writer);
+	if (!error && !printer->writer.error)
+		ktrace_losses_tell(summaries, count);
 	free(summaries);
 	return error;
 }
 
 static int finish(struct ktrace_trace *trace)
 {
-	struct ktrace_printer *printer = &probing_of(trace)->printer;
-	int error = ktrace_trace_summarize(trace, printer);
+	struct ktrace_outlet *outlet = outlet_of(trace);
+	struct ktrace_writer *writer = &outlet->printer.writer;
+	int error;
 
-	if (trace->options->output && close(printer->writer.fd) && !printer->writer.error)
-		printer->writer.error = errno;
+	ktrace_outlet_finish(outlet, NULL, 0);
+	error = ktrace_trace_summarize(trace, &outlet->printer);
+	if (trace->options->output && close(writer->fd) && !writer->error)
+		writer->error = errno;
 	return error;
 }
 
 int ktrace_trace(const struct ktrace_trace_options *options)
 {
-	static const struct ktrace_trace_steps steps = { size, attach, open_output, begin,
-							 take, idle,   finish };
-	struct probing probing = {
-		.trace = { .options = options, .steps = &steps },
-		.printer.format = options->json ? &ktrace_json_format : &ktrace_text_format,
-		.printer.writer.fd = STDOUT_FILENO,
-	};
+	static const struct ktrace_trace_steps steps = { ktrace_trace_size,
+							 ktrace_trace_attach,
+							 open_output,
+							 ktrace_trace_begin,
+							 take,
+							 idle,
+							 finish };
+	struct ktrace_outlet *outlet =
+		ktrace_lines_open(options->json ? &ktrace_json_format : &ktrace_text_format, false);
+	struct probing probing = { { options, &steps, &outlet->printer.writer.error }, outlet };
 	int result;
 
-	probing.trace.output_error = &probing.printer.writer.error;
+	outlet->printer.writer.fd = STDOUT_FILENO;
 	result = ktrace_trace_run(&probing.trace);
-	ktrace_printer_free(&probing.printer);
+	ktrace_outlet_free(outlet);
 	return result;
 }
