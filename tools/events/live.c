@@ -79,8 +79,10 @@ static void make_label(struct ktrace_live *live, struct ktrace_label *label, uin
 	} else if (origin->module && !origin->prototype && !origin->is_shared && !place->offset) {
 		adopt_prototype(live, label);
 	}
-	if (label->kind == KTRACE_PROBE_RETURN)
+	if (label->kind == KTRACE_PROBE_RETURN) {
+		label->word_count -= place->arg_count;
 		label->arg_count = 0;
+	}
 }
 
 static int add_label(struct ktrace_live *live, uint32_t site)
