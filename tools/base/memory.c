@@ -35,12 +35,8 @@ char *ktrace_format(const char *format, ...)
 	return checked(length < 0 ? NULL : text);
 }
 
-void *ktrace_grow(void *items, size_t count, size_t *room, size_t size)
+void *ktrace_double(void *items, size_t *room, size_t size)
 {
-	if (count == *room) {
-		*room = count ? 2 * count : 8;
-		items = checked(reallocarray(items, *room, size));
-	}
-	memset((char *)items + count * size, 0, size);
-	return items;
+	*room = *room ? 2 * *room : 8;
+	return checked(reallocarray(items, *room, size));
 }

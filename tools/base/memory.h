@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -14,9 +15,16 @@ void *ktrace_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 char *ktrace_strdup(const char *text) __attribute__((returns_nonnull));
 char *ktrace_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+void *ktrace_double(void *items, size_t *room, size_t size) __attribute__((returns_nonnull));
+
 /* Makes room for item number @count, and zeroes it. */
-void *ktrace_grow(void *items, size_t count, size_t *room, size_t size)
-	__attribute__((returns_nonnull));
+static inline void *ktrace_grow(void *items, size_t count, size_t *room, size_t size)
+{
+	if (count == *room)
+		items = ktrace_double(items, room, size);
+	memset((char *)items + count * size, 0, size);
+	return items;
+}
 
 /* An array starts out zeroed, and ends with free(array.items). */
 /* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression) */

@@ -30,14 +30,39 @@ void ktrace_text_string(struct ktrace_text *text, const char *string)
 	ktrace_text_add(text, string, strlen(string));
 }
 
-void ktrace_text_unsigned(struct ktrace_text *text, uint64_t value)
+static __attribute__((noinline)) void add_any_number(struct ktrace_text *text, uint64_t value)
 {
 	text->at = ktrace_put_unsigned(ktrace_text_reserve(text, KTRACE_NUMBER_BYTES), value);
 }
 
-void ktrace_text_signed(struct ktrace_text *text, int64_t value)
+/* Most numbers are small, and need no stack frame. */
+void ktrace_text_unsigned(struct ktrace_text *text, uint64_t value)
+{
+	char *out = text->at;
+
+	if (value >= 100 || text->end - out <= 2) {
+		add_any_number(text, value);
+	} else if (value < 10) {
+		text->at = out + 1;
+		*out = '0' + value;
+	} else {
+		text->at = out + 2;
+		out[0] = '0' + (uint8_t)value / 10;
+		out[1] = '0' + (uint8_t)value % 10;
+	}
+}
+
+static __attribute__((noinline)) void add_negative(struct ktrace_text *text, int64_t value)
 {
 	text->at = ktrace_put_signed(ktrace_text_reserve(text, KTRACE_NUMBER_BYTES), value);
+}
+
+void ktrace_text_signed(struct ktrace_text *text, int64_t value)
+{
+	if (value < 0)
+		add_negative(text, value);
+	else
+		ktrace_text_unsigned(text, value);
 }
 
 void ktrace_text_hex(struct ktrace_text *text, uint64_t value)

@@ -22,7 +22,7 @@ void ktrace_text_printf(struct ktrace_text *text, const char *format, ...)
 /* Returns where up to @size bytes can be put. The caller then moves @at past them. */
 static inline char *ktrace_text_reserve(struct ktrace_text *text, size_t size)
 {
-	if (size >= (size_t)(text->end - text->at))
+	if (__builtin_expect(size >= (size_t)(text->end - text->at), 0))
 		ktrace_text_grow(text, size);
 	return text->at;
 }
@@ -33,6 +33,13 @@ static inline void ktrace_text_add(struct ktrace_text *text, const void *bytes, 
 }
 
 #define ktrace_text_literal(text, literal) ktrace_text_add(text, "" literal, sizeof(literal) - 1)
+
+/* Adds @size bytes of an array that has @room, which is quicker if that is a constant. */
+static inline void ktrace_text_add_padded(struct ktrace_text *text, const char *array, size_t size,
+					  size_t room)
+{
+	text->at = (char *)memcpy(ktrace_text_reserve(text, room), array, room) + size;
+}
 
 static inline size_t ktrace_text_length(const struct ktrace_text *text)
 {

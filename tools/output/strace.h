@@ -55,7 +55,7 @@ struct ktrace_strace_style {
 	struct ktrace_summary_style summary;
 	struct ktrace_stamp absolute, relative, duration;
 	bool is_unix_time, has_numbers, is_json, is_summary_only, is_separate;
-	bool is_plain; /* no option filters, counts, numbers or annotates a call */
+	bool is_plain; /* no option filters, counts, times, numbers, dumps or annotates a call */
 	unsigned int column, statuses, quiet;
 	uint64_t signals; /* a bit for each, from 1 */
 	enum ktrace_prefix prefix;
@@ -66,6 +66,14 @@ struct ktrace_strace_style {
 struct ktrace_sink {
 	struct ktrace_printer printer;
 	struct ktrace_traced *open;
+};
+
+/* An entry that is not yet decoded, since its exit is likely to come next. */
+struct ktrace_postponed {
+	const struct ktrace_syscall_site *site; /* NULL for none */
+	uint64_t time;
+	size_t word_count;
+	uint64_t words[64];
 };
 
 #define KTRACE_STRACE_BUCKETS 1024
@@ -81,7 +89,9 @@ struct ktrace_strace {
 	const char *(*name_pid)(pid_t pid);
 	struct ktrace_sink sink;
 
-	struct ktrace_traced *buckets[KTRACE_STRACE_BUCKETS], *latest;
+	struct ktrace_traced *buckets[KTRACE_STRACE_BUCKETS];
+	struct ktrace_traced *usual; /* the last to make a record, if its next call can go quickly */
+	struct ktrace_postponed entry;
 	size_t task_count;
 	bool has_held;
 	uint64_t last_time;

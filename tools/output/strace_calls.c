@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A call's line, from its entry to its exit. */
-#include <errno.h>
-
 #include "output/traced.h"
-
-static struct ktrace_pieces pieces_in(const void *start, const void *end)
-{
-	return (struct ktrace_pieces){ start, end, start };
-}
 
 /* A line that may turn out not to be wanted is not shown in halves. */
 static bool is_staged(const struct ktrace_strace_style *style)
@@ -90,29 +83,27 @@ static void keep_entry(struct ktrace_traced *task)
 	ktrace_text_cut(&task->entry, 0);
 	ktrace_text_add(&task->entry, pieces->start,
 			(pieces->end - pieces->start) * sizeof(uint64_t));
-	*pieces = pieces_in(task->entry.start, task->entry.at);
+	*pieces = ktrace_pieces_in(task->entry.start, task->entry.at);
 }
 
 static void enter(struct ktrace_traced *task, const struct ktrace_syscall_site *site,
 		  const struct ktrace_event *event)
 {
-	const struct ktrace_syscall_wishes *wishes = &task->strace->style->wishes;
-	unsigned int count = ktrace_syscall_recorded(site->syscall);
 	bool was_presumed = task->is_presumed && task->call == site->syscall;
 	struct ktrace_view *view = &task->view;
 
 	if (task->call && !was_presumed)
 		ktrace_traced_abandon(task, KTRACE_STATUS_UNAVAILABLE, event->time);
-	view->entry = pieces_in(event->words + site->words, event->words + event->word_count);
+	view->entry = ktrace_pieces_in(event->words + site->words, event->words + event->word_count);
 	task->is_presumed = false;
 	if (was_presumed) {
 		keep_entry(task);
 		return;
 	}
-	for (unsigned int i = 0; i < count; i++)
+	for (unsigned int i = 0; i < site->arg_count; i++)
 		task->slots[i] = event->words[i];
-	task->entered = wishes->times ? event->words[count] : event->time;
-	task->address = wishes->addresses ? event->words[site->words - 1] : 0;
+	task->entered = ktrace_site_word(event->words, site->time, event->time);
+	task->address = ktrace_site_word(event->words, site->address, 0);
 	begin_call(task, site->syscall);
 
 	/* An exec that was not captured whole awaits its image. */
@@ -136,6 +127,7 @@ void ktrace_strace_presume(struct ktrace_strace *strace, pid_t tid, uint64_t tim
 	struct ktrace_traced *task = ktrace_traced_find(strace, tid);
 	const struct ktrace_syscall *meant = ktrace_syscall_subcall(syscall, slots[0]) ?: syscall;
 
+	ktrace_strace_settle(strace);
 	if (!task || task->is_heard_from ||
 	    !(strace->style->wishes.manners[meant->index] & KTRACE_TRACED))
 		return;
@@ -169,19 +161,6 @@ static void resume_line(struct ktrace_traced *task, uint64_t time)
 	ktrace_line_name(task, &task->line);
 	ktrace_text_literal(&task->line, " resumed>");
 	task->shown = 0;
-}
-
-/* It leaves room for a number and a newline. */
-static void put_equals(struct ktrace_traced *task)
-{
-	struct ktrace_text *line = &task->line;
-	size_t column = task->strace->style->column, used = ktrace_text_length(line) + 2;
-	char *out = ktrace_put_literal(
-		ktrace_text_reserve(line, column + 4 + KTRACE_NUMBER_BYTES + 1), ") ");
-
-	if (used < column)
-		out = (char *)memset(out, ' ', column - used) + column - used;
-	line->at = ktrace_put_literal(out, "= ");
 }
 
 static void end_line(struct ktrace_traced *task)
@@ -226,7 +205,7 @@ void ktrace_traced_abandon(struct ktrace_traced *task, enum ktrace_status status
 	else if (task->view.has_more || status == KTRACE_STATUS_UNAVAILABLE)
 		ktrace_text_literal(&task->line, " <unfinished ...>");
 	if (status == KTRACE_STATUS_UNFINISHED) {
-		put_equals(task);
+		ktrace_line_equals(task);
 		ktrace_text_literal(&task->line, "?");
 	}
 	end_line(task);
@@ -242,7 +221,7 @@ static void put_result(struct ktrace_traced *task, uint64_t duration)
 		ktrace_object_call(task, result, true, duration);
 		return;
 	}
-	put_equals(task);
+	ktrace_line_equals(task);
 	ktrace_decode_result(&task->view);
 	if (style->duration.is_wanted) {
 		ktrace_text_literal(&task->line, " <");
@@ -260,7 +239,8 @@ static void leave(struct ktrace_traced *task, const struct ktrace_syscall_site *
 	struct ktrace_view *view = &task->view;
 	int error = ktrace_decode_error(site->syscall, words[0]);
 	/* A call that was not seen to begin has no duration of its own. */
-	uint64_t duration = style->wishes.times ? words[1] ?: time - task->entered : 0;
+	uint64_t duration = ktrace_site_word(words, site->duration, 0) ?: time - task->entered;
+	uint64_t tally = ktrace_site_word(words, site->tally, duration);
 
 	task->call = NULL;
 	if (error == KTRACE_ERESTART_RESTARTBLOCK && view->syscall->signature->args[0])
@@ -270,13 +250,13 @@ static void leave(struct ktrace_traced *task, const struct ktrace_syscall_site *
 	if (style->wishes.tally) {
 		ktrace_syscall_tally_merge(
 			&strace->tallies[view->syscall->index],
-			&(struct ktrace_syscall_tally){ 1, !!error, words[2], words[2], words[2] });
+			&(struct ktrace_syscall_tally){ 1, !!error, tally, tally, tally });
 		if (style->is_summary_only)
 			return;
 	}
 	if (task->is_split)
 		resume_line(task, task->entered + duration);
-	view->exit = pieces_in(words + site->words, end);
+	view->exit = ktrace_pieces_in(words + site->words, end);
 	ktrace_decode_exit(view, words[0]);
 	put_result(task, duration);
 }
@@ -298,7 +278,7 @@ static void take_exit(struct ktrace_traced *task, const struct ktrace_syscall_si
 {
 	int error = ktrace_decode_error(site->syscall, event->words[0]);
 
-	if ((error == EINTR || ktrace_error_is_restart(error)) && !task->signals.count) {
+	if (ktrace_error_is_interrupt(error) && !task->signals.count) {
 		ktrace_text_add(&task->exit, event->words, event->word_count * sizeof(uint64_t));
 		task->exit_site = site;
 		task->held_since = event->time;
@@ -330,29 +310,9 @@ static void take_lone_exit(struct ktrace_traced *task, const struct ktrace_sysca
 	leave(task, site, event->words, event->words + event->word_count, event->time);
 }
 
-/* Whether a call that has no arguments and cannot fail prints as its name and a number. */
-static bool is_plain(const struct ktrace_traced *task, const struct ktrace_syscall *syscall)
-{
-	const struct ktrace_strace_style *style = task->strace->style;
-
-	return style->is_plain && !task->call && !task->sink->open &&
-	       task->is_compat == !!syscall->model &&
-	       !(style->wishes.manners[syscall->index] & KTRACE_RAW);
-}
-
 static void take_whole(struct ktrace_traced *task, const struct ktrace_syscall_site *site,
 		       const struct ktrace_event *event)
 {
-	if (is_plain(task, site->syscall)) {
-		ktrace_line_begin(task, &task->line, event->time);
-		ktrace_text_string(&task->line, site->syscall->name);
-		ktrace_text_literal(&task->line, "(");
-		put_equals(task);
-		task->line.at = ktrace_put_literal(
-			ktrace_put_unsigned(task->line.at, (uint32_t)event->words[0]), "\n");
-		ktrace_sink_write(task->sink, &task->line, 0);
-		return;
-	}
 	ktrace_traced_abandon(task, KTRACE_STATUS_UNAVAILABLE, event->time);
 	task->entered = event->time;
 	task->view.entry = (struct ktrace_pieces){};
@@ -360,10 +320,10 @@ static void take_whole(struct ktrace_traced *task, const struct ktrace_syscall_s
 	leave(task, site, event->words, event->words + site->words, event->time);
 }
 
-void ktrace_strace_take(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
+void ktrace_traced_take(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
 			const struct ktrace_event *event)
 {
-	struct ktrace_traced *task = strace->latest;
+	struct ktrace_traced *task;
 
 	if (site->step == KTRACE_STEP_TASK) {
 		ktrace_traced_take_event(strace, site, event);
@@ -372,8 +332,7 @@ void ktrace_strace_take(struct ktrace_strace *strace, const struct ktrace_syscal
 	/* The task's own end tells of a call that has no value. */
 	if (event->flags & KTRACE_RECORD_NO_VALUE)
 		return;
-	if (!task || memcmp(&task->name, event->task, sizeof(task->name)) != 0)
-		task = ktrace_traced_get(strace, event->task);
+	task = ktrace_traced_get(strace, event->task);
 	if (task->held_since && site->step != KTRACE_STEP_EXIT)
 		ktrace_traced_release(task);
 
@@ -386,4 +345,6 @@ void ktrace_strace_take(struct ktrace_strace *strace, const struct ktrace_syscal
 	} else {
 		take_lone_exit(task, site, event);
 	}
+	if (strace->style->is_plain && !task->call && !task->held_since && !task->is_compat)
+		strace->usual = task;
 }

@@ -12,15 +12,6 @@
 #define NS_PER_S 1000000000
 #define PID_WIDTH 5
 
-void ktrace_sink_write(struct ktrace_sink *sink, const struct ktrace_text *text, size_t from)
-{
-	struct ktrace_writer *writer = &sink->printer.writer;
-	size_t size = ktrace_text_length(text) - from;
-
-	ktrace_writer_end(writer,
-			  mempcpy(ktrace_writer_begin(writer, size), text->start + from, size));
-}
-
 void ktrace_sink_show(struct ktrace_sink *sink)
 {
 	struct ktrace_traced *task = sink->open;
@@ -87,7 +78,7 @@ static void put_times(struct ktrace_strace *strace, struct ktrace_text *text, ui
 	}
 }
 
-static void put_pid(struct ktrace_traced *task, struct ktrace_text *text, bool in_brackets)
+static void spell_pid(struct ktrace_traced *task, struct ktrace_text *text, bool in_brackets)
 {
 	char number[KTRACE_NUMBER_BYTES];
 	size_t length = ktrace_put_unsigned(number, task->name.tid) - number;
@@ -107,6 +98,21 @@ static void put_pid(struct ktrace_traced *task, struct ktrace_text *text, bool i
 		ktrace_text_literal(text, "] ");
 	else
 		ktrace_text_add(text, "     ", padding + 1);
+}
+
+/* @text is empty. */
+static void put_pid(struct ktrace_traced *task, struct ktrace_text *text, bool in_brackets)
+{
+	if (task->prefix_length) {
+		ktrace_text_add_padded(text, task->prefix, task->prefix_length,
+				       sizeof(task->prefix));
+		return;
+	}
+	spell_pid(task, text, in_brackets);
+	if (!task->view.style->names_pids && ktrace_text_length(text) <= sizeof(task->prefix)) {
+		task->prefix_length = ktrace_text_length(text);
+		memcpy(task->prefix, text->start, task->prefix_length);
+	}
 }
 
 static unsigned int number_of(const struct ktrace_traced *task)

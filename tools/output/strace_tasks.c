@@ -91,13 +91,13 @@ struct ktrace_traced *ktrace_traced_get(struct ktrace_strace *strace,
 
 	task->name = *name;
 	task->is_heard_from = true;
-	strace->latest = task;
 	return task;
 }
 
 void ktrace_strace_adopt(struct ktrace_strace *strace, const struct ktrace_task_name *name,
 			 bool announce)
 {
+	ktrace_strace_settle(strace);
 	find_or_add(strace, name);
 	if (announce && !(strace->style->quiet & KTRACE_QUIET_ATTACH))
 		ktrace_strace_tell(strace, "Process %u attached", name->tid);
@@ -108,7 +108,6 @@ static void remove_task(struct ktrace_traced *task)
 	struct ktrace_strace *strace = task->strace;
 
 	*link_to(strace, task->name.tid) = task->next;
-	strace->latest = NULL;
 	strace->task_count--;
 	if (task->sink != &strace->sink) {
 		flush_sink(strace, task->sink);
@@ -308,6 +307,7 @@ static void supersede(struct ktrace_traced *thread, struct ktrace_traced *leader
 	remove_task(leader);
 	*link_to(strace, thread->name.tid) = thread->next;
 	thread->name = name;
+	thread->prefix_length = 0;
 	thread->next = NULL;
 	*link_to(strace, name.tid) = thread;
 }
@@ -367,6 +367,7 @@ void ktrace_strace_take_other(struct ktrace_strace *strace, const struct ktrace_
 {
 	struct ktrace_sink *sink = &strace->sink;
 
+	ktrace_strace_settle(strace);
 	if (call->label) {
 		sink = ktrace_traced_get(strace, call->task)->sink;
 	} else {
@@ -382,6 +383,7 @@ void ktrace_strace_take_other(struct ktrace_strace *strace, const struct ktrace_
 
 int ktrace_strace_flush(struct ktrace_strace *strace, uint64_t now)
 {
+	ktrace_strace_settle(strace);
 	if (strace->has_held || strace->style->is_separate) {
 		strace->has_held = false;
 		for_each_task(task, strace) {
@@ -400,6 +402,7 @@ void ktrace_strace_finish(struct ktrace_strace *strace, uint64_t now)
 {
 	const struct ktrace_strace_style *style = strace->style;
 
+	ktrace_strace_settle(strace);
 	for_each_task(task, strace) {
 		ktrace_traced_release(task);
 		ktrace_traced_abandon(task, KTRACE_STATUS_DETACHED, now);

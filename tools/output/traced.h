@@ -19,6 +19,8 @@ struct ktrace_traced {
 	bool is_compat, is_heard_from;
 	bool is_zombie; /* a leader that has gone before its threads */
 	int status;
+	char prefix[16]; /* its pid as lines have it, once that is known */
+	uint8_t prefix_length;
 
 	/* The call that it is in, or was last in. */
 	const struct ktrace_syscall *call; /* by its number; NULL between calls */
@@ -43,14 +45,18 @@ void ktrace_traced_take_event(struct ktrace_strace *strace, const struct ktrace_
 			      const struct ktrace_event *event);
 void ktrace_traced_release_signals(struct ktrace_traced *task);
 
+/* strace_usual.c. All that is not ktrace_strace_take() begins with this. */
+void ktrace_strace_settle(struct ktrace_strace *strace);
+
 /* strace_calls.c */
+void ktrace_traced_take(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
+			const struct ktrace_event *event);
 void ktrace_traced_release(struct ktrace_traced *task);
 void ktrace_traced_exec(struct ktrace_traced *task, const struct ktrace_image *image);
 /* Ends a call that has no result. */
 void ktrace_traced_abandon(struct ktrace_traced *task, enum ktrace_status status, uint64_t time);
 
 /* strace_lines.c */
-void ktrace_sink_write(struct ktrace_sink *sink, const struct ktrace_text *text, size_t from);
 void ktrace_sink_show(struct ktrace_sink *sink);
 void ktrace_sink_break(struct ktrace_sink *sink, const char *reason);
 void ktrace_line_begin(struct ktrace_traced *task, struct ktrace_text *text, uint64_t time);
@@ -67,6 +73,35 @@ void ktrace_object_end(struct ktrace_traced *task);
 /* The line holds the arguments, and from @result on the result. */
 void ktrace_object_call(struct ktrace_traced *task, size_t result, bool has_result,
 			uint64_t duration);
+
+/* Closes the arguments, and moves on to the column of the result. */
+static inline void ktrace_line_equals(struct ktrace_traced *task)
+{
+	static const char padding[48] = ")                                               ";
+	struct ktrace_text *line = &task->line;
+	ptrdiff_t width = (ptrdiff_t)task->strace->style->column - ktrace_text_length(line);
+	char *out;
+
+	if (width <= 2) {
+		ktrace_text_literal(line, ") = ");
+		return;
+	}
+	out = memcpy(ktrace_text_reserve(line, width + sizeof(padding)), padding, sizeof(padding));
+	if (width > (ptrdiff_t)sizeof(padding))
+		memset(out + 1, ' ', width);
+	line->at = ktrace_put_literal(out + width, "= ");
+}
+
+static inline void ktrace_sink_write(struct ktrace_sink *sink, const struct ktrace_text *text,
+				     size_t from)
+{
+	struct ktrace_writer *writer = &sink->printer.writer;
+	size_t size = ktrace_text_length(text) - from;
+	char *out = ktrace_writer_begin(writer, size);
+
+	ktrace_writer_end(writer, out + size);
+	memcpy(out, text->start + from, size);
+}
 
 static inline void ktrace_sink_interrupt(struct ktrace_sink *sink)
 {

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-
 #include "syscalls/shapes.h"
+
+static bool is_kind(const struct ktrace_field *field, uint32_t kind)
+{
+	return (field->flags & (KTRACE_FIELD_FILE | KTRACE_FIELD_STRING)) == kind;
+}
 
 const struct ktrace_field *ktrace_find(struct ktrace_view *view, uint64_t tag, size_t size,
 				       uint32_t kind)
@@ -19,8 +22,7 @@ const struct ktrace_field *ktrace_find(struct ktrace_view *view, uint64_t tag, s
 
 		if (at >= pieces->end)
 			at = pieces->start;
-		if (!is_tagged ||
-		    (field->flags & (KTRACE_FIELD_FILE | KTRACE_FIELD_STRING)) != kind)
+		if (!is_tagged || !is_kind(field, kind))
 			continue;
 		if (field->size >= size) {
 			pieces->next = at;
@@ -59,17 +61,7 @@ const void *ktrace_peek_or_print(struct ktrace_view *view, uint64_t address, siz
 	return bytes;
 }
 
-void ktrace_put_separator(struct ktrace_view *view)
-{
-	if (!view->has_args)
-		view->has_args = true;
-	else if (view->marks)
-		ktrace_text_add(view->text, &(char){ KTRACE_ARG_MARK }, 1);
-	else
-		put(view, ", ");
-}
-
-static bool was_written(const struct ktrace_view *view, const struct ktrace_shape *shape)
+static inline bool was_written(const struct ktrace_view *view, const struct ktrace_shape *shape)
 {
 	switch (shape->written) {
 	case KTRACE_ON_SUCCESS:
@@ -77,27 +69,38 @@ static bool was_written(const struct ktrace_view *view, const struct ktrace_shap
 	case KTRACE_ON_POSITIVE:
 		return !view->error && view->result;
 	case KTRACE_ON_INTERRUPT:
-		return view->error == EINTR || ktrace_error_is_restart(view->error);
+		return ktrace_error_is_interrupt(view->error);
 	default:
 		return true;
 	}
 }
 
-void ktrace_put_arg(struct ktrace_view *view, unsigned int index)
+static inline void put_arg(struct ktrace_view *view, const struct ktrace_shape *shape,
+			   uint64_t value)
 {
-	const struct ktrace_shape *shape = view->signature->args[index];
-
-	view->memory = shape->is_late ? &view->exit : &view->entry;
-	if (shape->is_late && !was_written(view, shape))
-		ktrace_put_address(view, view->args[index]);
-	else
-		shape->print(view, shape, view->args[index]);
+	view->memory = &view->entry;
+	if (shape->is_late) {
+		view->memory = &view->exit;
+		if (!was_written(view, shape))
+			shape = ADDRESS;
+	}
+	shape->print(view, shape, value);
 }
 
-static uint64_t fit(uint64_t value, const struct ktrace_shape *shape, enum ktrace_model model)
+void ktrace_put_arg(struct ktrace_view *view, unsigned int index)
+{
+	put_arg(view, view->signature->args[index], view->args[index]);
+}
+
+static inline uint64_t fit(uint64_t value, const struct ktrace_shape *shape,
+			   enum ktrace_model model)
 {
 	unsigned int spare = 64 - 8 * shape->size[model];
 
+	if (shape->size[model] == sizeof(value))
+		return value;
+	if (shape->size[model] == sizeof(int))
+		return shape->is_signed ? (uint64_t)(int)value : (uint32_t)value;
 	return shape->is_signed ? (uint64_t)((int64_t)(value << spare) >> spare)
 				: value << spare >> spare;
 }
@@ -126,22 +129,23 @@ static const struct ktrace_signature *choose_variant(const struct ktrace_view *v
 	return signature;
 }
 
-static void take_args(struct ktrace_view *view, const uint64_t *slots)
+static inline const struct ktrace_signature *
+take_args(struct ktrace_view *view, const uint64_t *slots, enum ktrace_model model)
 {
 	const struct ktrace_syscall *syscall = view->syscall;
-	const struct ktrace_shape *const *shapes;
+	const struct ktrace_signature *signature = choose_variant(view, slots);
 
-	view->signature = choose_variant(view, slots);
-	shapes = view->signature->args;
-	for (unsigned int i = 0; i < syscall->arg_count && shapes[i]; i++) {
-		uint64_t value = slots[syscall->slots[i]];
+	view->signature = signature;
+	for (size_t i = 0; signature->args[i]; i++) {
+		const struct ktrace_shape *shape = signature->args[i];
+		uint64_t value = slots[model ? syscall->slots[i] : i];
 
 		/* i386 passes 64 bits in two registers. */
-		if (view->model && shapes[i]->size[view->model] == 8)
+		if (model && shape->size[model] == 8)
 			value |= slots[syscall->slots[i] + 1] << 32;
-		view->args[i] = fit(value, shapes[i], view->model);
-		view->has_more |= shapes[i]->phases & KTRACE_AT_EXIT;
+		view->args[i] = fit(value, shape, model);
 	}
+	return signature;
 }
 
 static void put_raw(struct ktrace_view *view, const uint64_t *slots, unsigned int count)
@@ -157,32 +161,53 @@ static void put_raw(struct ktrace_view *view, const uint64_t *slots, unsigned in
 static void put_early_args(struct ktrace_view *view)
 {
 	const struct ktrace_signature *signature = view->signature;
+	size_t i = 0;
 
+	for (const struct ktrace_shape *const *shape = signature->args; *shape; shape++)
+		view->has_more |= (*shape)->phases & KTRACE_AT_EXIT;
 	if (signature->print_entry) {
 		signature->print_entry(view);
 		view->printed = KTRACE_SYSCALL_ARGS;
 		return;
 	}
-	for (; view->printed < KTRACE_SYSCALL_ARGS; view->printed++) {
-		const struct ktrace_shape *shape = signature->args[view->printed];
-
-		if (!shape)
-			return;
+	for (const struct ktrace_shape *shape; (shape = signature->args[i]); i++) {
 		if (shape == ABSENT)
 			continue;
 		ktrace_put_separator(view);
 		if (shape->is_late)
-			return;
-		shape->print(view, shape, view->args[view->printed]);
+			break;
+		shape->print(view, shape, view->args[i]);
 	}
+	view->printed = i;
 }
 
-static void decode_entry(struct ktrace_view *view, const uint64_t *slots)
+void ktrace_decode_entry(struct ktrace_view *view, const uint64_t *slots)
 {
 	const struct ktrace_syscall *syscall = view->syscall;
 	size_t start = ktrace_text_length(view->text);
+	uint64_t words[KTRACE_SYSCALL_ARGS + 1] = {};
 
-	take_args(view, slots);
+	view->model = syscall->model;
+	view->memory = &view->entry;
+	view->frame = view->args;
+	view->has_args = false;
+	view->has_more = false;
+	view->is_on_path = false;
+	view->is_partial = false;
+	if (syscall->traits & KTRACE_CALL_INDIRECT) {
+		const uint32_t *indirect =
+			ktrace_peek(view, slots[syscall->first_slot], 4 * syscall->slot_count);
+
+		if (!indirect) {
+			view->signature = NULL;
+			put_raw(view, &slots[syscall->first_slot], 1);
+			return;
+		}
+		for (unsigned int i = 0; i < syscall->slot_count; i++)
+			words[i] = indirect[i];
+		slots = words;
+	}
+	take_args(view, slots, view->model);
 	put_early_args(view);
 	/* Even a raw call is matched against paths, and has its data dumped. */
 	if (view->manner & KTRACE_RAW) {
@@ -196,35 +221,6 @@ static void decode_entry(struct ktrace_view *view, const uint64_t *slots)
 	}
 }
 
-void ktrace_decode_entry(struct ktrace_view *view, const uint64_t *slots)
-{
-	const struct ktrace_syscall *syscall = view->syscall;
-	uint64_t words[KTRACE_SYSCALL_ARGS] = {};
-	const uint32_t *indirect;
-
-	view->model = syscall->model;
-	view->memory = &view->entry;
-	view->frame = view->args;
-	view->printed = 0;
-	view->has_args = false;
-	view->has_more = false;
-	view->is_on_path = false;
-	view->is_partial = false;
-	if (!(syscall->traits & KTRACE_CALL_INDIRECT)) {
-		decode_entry(view, slots);
-		return;
-	}
-	indirect = ktrace_peek(view, slots[syscall->first_slot], 4 * syscall->slot_count);
-	if (!indirect) {
-		view->signature = NULL;
-		put_raw(view, &slots[syscall->first_slot], 1);
-		return;
-	}
-	for (unsigned int i = 0; i < syscall->slot_count; i++)
-		words[i] = indirect[i];
-	decode_entry(view, words);
-}
-
 static void put_late_args(struct ktrace_view *view)
 {
 	const struct ktrace_signature *signature = view->signature;
@@ -233,7 +229,7 @@ static void put_late_args(struct ktrace_view *view)
 	view->memory = &view->exit;
 	if (signature->print_exit)
 		signature->print_exit(view);
-	for (unsigned int i = view->printed; i < KTRACE_SYSCALL_ARGS && signature->args[i]; i++) {
+	for (size_t i = view->printed; signature->args[i]; i++) {
 		if (signature->args[i] == ABSENT)
 			continue;
 		if (i > view->printed)
@@ -252,6 +248,27 @@ void ktrace_decode_exit(struct ktrace_view *view, uint64_t value)
 		put_late_args(view);
 	if (view->manner & KTRACE_RAW)
 		ktrace_text_cut(view->text, start);
+}
+
+void ktrace_decode_whole(struct ktrace_view *view, const uint64_t *slots, uint64_t value, int error)
+{
+	const struct ktrace_signature *signature;
+	struct ktrace_text *text = view->text;
+
+	view->model = KTRACE_MODEL_NATIVE;
+	view->frame = view->args;
+	view->error = error;
+	view->result = view->left = value;
+	signature = take_args(view, slots, KTRACE_MODEL_NATIVE);
+	if (!signature->args[0])
+		return;
+	for (size_t i = 0; signature->args[i]; i++) {
+		if (signature->args[i] == ABSENT)
+			continue;
+		put_arg(view, signature->args[i], view->args[i]);
+		ktrace_text_literal(text, ", ");
+	}
+	text->at -= strlen(", ");
 }
 
 /* The C library does not know the codes that are meant to stay in the kernel. */
@@ -273,7 +290,7 @@ const char *ktrace_errno_name(int error)
 	return inner < ARRAY_SIZE(inner_errors) ? inner_errors[inner].name : strerrorname_np(error);
 }
 
-static void put_error(struct ktrace_view *view)
+static __attribute__((noinline)) void put_error(struct ktrace_view *view)
 {
 	const char *name = ktrace_errno_name(view->error);
 

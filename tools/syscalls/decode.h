@@ -3,6 +3,8 @@
 #ifndef KTRACE_SYSCALLS_DECODE_H
 #define KTRACE_SYSCALLS_DECODE_H
 
+#include <errno.h>
+
 #include "base/errors.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -14,6 +16,11 @@ struct ktrace_pieces {
 	const uint64_t *start, *end;
 	const uint64_t *next; /* where a search begins: after the last piece found */
 };
+
+static inline struct ktrace_pieces ktrace_pieces_in(const void *start, const void *end)
+{
+	return (struct ktrace_pieces){ start, end, start };
+}
 
 /* What a successful exec has copied into its new memory. */
 struct ktrace_image {
@@ -75,6 +82,11 @@ static inline bool ktrace_error_is_restart(int error)
 	       error == KTRACE_ERESTART_RESTARTBLOCK;
 }
 
+static inline bool ktrace_error_is_interrupt(int error)
+{
+	return error == EINTR || ktrace_error_is_restart(error);
+}
+
 /* Prints the arguments that are known at the entry. @slots are the call's registers. */
 void ktrace_decode_entry(struct ktrace_view *view, const uint64_t *slots);
 
@@ -91,6 +103,10 @@ static inline int ktrace_decode_error(const struct ktrace_syscall *syscall, uint
 
 	return negated <= KTRACE_LARGEST_ERRNO ? negated : 0;
 }
+
+/* Prints all the arguments at once, for a call that is a list and is neither raw nor marked. */
+void ktrace_decode_whole(struct ktrace_view *view, const uint64_t *slots, uint64_t value,
+			 int error);
 
 /* NULL for a number that has no name. */
 const char *ktrace_errno_name(int error);

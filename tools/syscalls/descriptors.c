@@ -116,14 +116,21 @@ static void put_details(struct ktrace_view *view, const struct ktrace_field *fie
 	ktrace_text_string(view->text, is_deleted ? ">(deleted)" : ">");
 }
 
+static __attribute__((noinline)) void put_described(struct ktrace_view *view, int fd)
+{
+	const struct ktrace_field *field = fd >= 0 ? find_file(view, fd) : NULL;
+
+	ktrace_text_signed(view->text, fd);
+	if (field)
+		put_details(view, field, false);
+}
+
 void ktrace_print_fd(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)
 {
-	const struct ktrace_field *field;
-
-	ktrace_text_signed(view->text, value);
-	if (ktrace_style_wants_paths(view->style) && (int)value >= 0 &&
-	    (field = find_file(view, value)))
-		put_details(view, field, false);
+	if (ktrace_style_wants_paths(view->style))
+		put_described(view, value);
+	else
+		ktrace_text_signed(view->text, value);
 }
 
 void ktrace_print_dirfd(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)

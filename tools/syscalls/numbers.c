@@ -81,10 +81,8 @@ void ktrace_print_pid(struct ktrace_view *view, const struct ktrace_shape *shape
 	}
 }
 
-bool ktrace_name_begin(struct ktrace_view *view, char format, uint64_t value)
+bool ktrace_name_number(struct ktrace_view *view, char format, uint64_t value)
 {
-	if (view->style->naming == KTRACE_NAMING_NAMES)
-		return true;
 	if (format == 'd')
 		ktrace_text_signed(view->text, value);
 	else if (format == 'o')
@@ -95,12 +93,6 @@ bool ktrace_name_begin(struct ktrace_view *view, char format, uint64_t value)
 		return false;
 	put(view, " /* ");
 	return true;
-}
-
-void ktrace_name_end(struct ktrace_view *view)
-{
-	if (view->style->naming == KTRACE_NAMING_BOTH)
-		put(view, " */");
 }
 
 static void put_unknown(struct ktrace_view *view, const struct ktrace_names *names, uint64_t value)
@@ -114,7 +106,7 @@ static void put_constant(struct ktrace_view *view, const struct ktrace_constant 
 			 char format, uint64_t value)
 {
 	if (ktrace_name_begin(view, format, value)) {
-		ktrace_text_add(view->text, constant->name, constant->length);
+		ktrace_put_name(view, constant);
 		ktrace_name_end(view);
 	}
 }
@@ -164,7 +156,7 @@ uint64_t ktrace_put_bits(struct ktrace_view *view, const struct ktrace_names *na
 			continue;
 		if (*first)
 			ktrace_text_add(view->text, first, 1);
-		ktrace_text_add(view->text, flag->name, flag->length);
+		ktrace_put_name(view, flag);
 		first = "|";
 		value &= ~bits;
 	}
@@ -213,10 +205,12 @@ void ktrace_print_flags(struct ktrace_view *view, const struct ktrace_shape *sha
 		return;
 	field = ktrace_names_find(shape->field_names, value & shape->field);
 	if (field)
-		ktrace_text_add(view->text, field->name, field->length);
+		ktrace_put_name(view, field);
 	else
 		put_unknown(view, shape->field_names, value & shape->field);
-	put_rest(view, ktrace_put_bits(view, shape->names, value & ~(uint64_t)shape->field, "|"));
+	value &= ~(uint64_t)shape->field;
+	if (value)
+		put_rest(view, ktrace_put_bits(view, shape->names, value, "|"));
 	ktrace_name_end(view);
 }
 
@@ -234,7 +228,7 @@ void ktrace_print_mode(struct ktrace_view *view, const struct ktrace_shape *shap
 		return;
 	start = ktrace_text_length(view->text);
 	if (type)
-		ktrace_text_add(view->text, type->name, type->length);
+		ktrace_put_name(view, type);
 	value = ktrace_put_bits(view, NAMES(file_bits), value & ~S_IFMT, type ? "|" : "");
 	if (ktrace_text_length(view->text) > start)
 		put(view, "|");

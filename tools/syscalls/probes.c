@@ -120,7 +120,10 @@ static void add_entry(struct plan *plan, const struct ktrace_syscall *syscall)
 {
 	const struct ktrace_syscall_wishes *wishes = plan->wishes;
 	struct ktrace_builder *builder = &plan->builder;
-	unsigned int count = ktrace_syscall_recorded(syscall);
+	/* The site for all large numbers records the number too. */
+	unsigned int count = syscall->number == KTRACE_SYSCALL_OTHER
+				     ? KTRACE_SYSCALL_NUMBER_SLOT + 1
+				     : ktrace_syscall_registers(syscall);
 	unsigned int words = count + wishes->times + wishes->addresses;
 	uint16_t first = ktrace_builder_registers(builder, words);
 	struct ktrace_capture capture = { .phase = KTRACE_AT_ENTRY, .args = first };
@@ -140,7 +143,10 @@ static void add_entry(struct plan *plan, const struct ktrace_syscall *syscall)
 		builder->insns.count = 0;
 	add_site(plan, KTRACE_PROBE_SYSCALL_ENTRY,
 		 (struct ktrace_place){ .where = syscall->index, .arg_count = count },
-		 (struct ktrace_syscall_site){ syscall, KTRACE_STEP_ENTRY, .words = words });
+		 (struct ktrace_syscall_site){ syscall, KTRACE_STEP_ENTRY, .words = words,
+					       .arg_count = count,
+					       .time = wishes->times ? count + 1 : 0,
+					       .address = wishes->addresses ? words : 0 });
 }
 
 static void fetch_tallied(struct plan *plan, uint16_t to)
@@ -153,7 +159,7 @@ static void fetch_tallied(struct plan *plan, uint16_t to)
 static void add_exit(struct plan *plan, const struct ktrace_syscall *syscall, enum ktrace_step step)
 {
 	struct ktrace_builder *builder = &plan->builder;
-	bool is_timed = ktrace_wishes_durations(plan->wishes);
+	bool is_timed = plan->wishes->times || plan->wishes->tally;
 	struct ktrace_syscall_site site = { syscall, step, .words = is_timed ? 3 : 1 };
 	struct ktrace_place place = { .where = syscall->index };
 	uint16_t value = ktrace_builder_registers(builder, site.words);
@@ -165,6 +171,8 @@ static void add_exit(struct plan *plan, const struct ktrace_syscall *syscall, en
 	if (is_timed) {
 		KTRACE_EMIT(builder, CONTEXT, .mode = KTRACE_CONTEXT_DURATION, .dst = value + 1);
 		fetch_tallied(plan, value + 2);
+		site.duration = 2;
+		site.tally = 3;
 	}
 	KTRACE_EMIT(builder, PUT, .a = value, .imm = site.words);
 	if (add_captures(plan, &capture, syscall) || is_timed) {

@@ -30,18 +30,27 @@ enum ktrace_step {
 	KTRACE_STEP_TASK,
 };
 
+/*
+ * This alone tells how a site's records are laid out, so that a recording stays
+ * readable. An entry's starts with its arguments, an exit's with its value, and
+ * a task event's with its slots. Tagged fields follow the plain words.
+ */
 struct ktrace_syscall_site {
 	const struct ktrace_syscall *syscall;
 	uint8_t step;
-	uint8_t event; /* an enum ktrace_task_event */
-	uint8_t words; /* before the pieces */
+	uint8_t event;	   /* an enum ktrace_task_event */
+	uint8_t words;	   /* that are plain */
+	uint8_t arg_count; /* of an entry */
+	/* Which word has each of these, counting from one; zero if none does. */
+	uint8_t time, address;	 /* of an entry */
+	uint8_t duration, tally; /* of an exit, in nanoseconds */
 };
 
-/*
- * An entry's record has the arguments, then the time and the address if they
- * are wished for. An exit's has the value, then the duration and the tallied
- * time if either is. The pieces follow.
- */
+static inline uint64_t ktrace_site_word(const uint64_t *words, uint8_t which, uint64_t otherwise)
+{
+	return which ? words[which - 1] : otherwise;
+}
+
 struct ktrace_syscall_probes {
 	const struct ktrace_syscall_wishes *wishes;
 	KTRACE_ARRAY(struct ktrace_syscall_site) sites; /* by number */
@@ -53,18 +62,6 @@ struct ktrace_syscall_probes {
 struct ktrace_syscall_tally {
 	uint64_t calls, errors, time, shortest, longest;
 };
-
-static inline bool ktrace_wishes_durations(const struct ktrace_syscall_wishes *wishes)
-{
-	return wishes->times || wishes->tally;
-}
-
-/* The registers in an entry's record. The site for all large numbers has the number too. */
-static inline unsigned int ktrace_syscall_recorded(const struct ktrace_syscall *syscall)
-{
-	return syscall->number == KTRACE_SYSCALL_OTHER ? KTRACE_SYSCALL_NUMBER_SLOT + 1
-						       : ktrace_syscall_registers(syscall);
-}
 
 /* How large a record the wishes call for, for a task that waits. */
 uint32_t ktrace_syscall_probes_size(const struct ktrace_syscall_wishes *wishes);

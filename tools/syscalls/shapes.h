@@ -59,13 +59,22 @@ bool ktrace_has_enough(const struct ktrace_view *view, size_t count);
 #define put(view, literal) ktrace_text_literal((view)->text, literal)
 #define putf(view, ...) ktrace_text_printf((view)->text, __VA_ARGS__)
 
+static inline void ktrace_put_separator(struct ktrace_view *view)
+{
+	if (!view->has_args)
+		view->has_args = true;
+	else if (view->marks)
+		ktrace_text_add(view->text, &(char){ KTRACE_ARG_MARK }, 1);
+	else
+		put(view, ", ");
+}
+
 void ktrace_put_value(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value);
 void ktrace_put_object(struct ktrace_view *view, const struct ktrace_shape *shape,
 		       const void *bytes);
 bool ktrace_put_elements(struct ktrace_view *view, const struct ktrace_shape *element,
 			 const void *bytes, size_t size, uint64_t count, bool is_fixed);
 void ktrace_put_arg(struct ktrace_view *view, unsigned int index);
-void ktrace_put_separator(struct ktrace_view *view);
 void ktrace_put_address(struct ktrace_view *view, uint64_t address);
 void ktrace_put_enum(struct ktrace_view *view, const struct ktrace_names *names, uint64_t value);
 void ktrace_put_flags(struct ktrace_view *view, const struct ktrace_names *names, uint64_t value);
@@ -81,12 +90,29 @@ void ktrace_put_date(struct ktrace_view *view, int64_t seconds, uint64_t part, i
 void ktrace_note_path(struct ktrace_view *view, const char *path, size_t length);
 void ktrace_dump(struct ktrace_view *view, uint64_t address, size_t size);
 
+bool ktrace_name_number(struct ktrace_view *view, char format, uint64_t value);
+
 /*
  * A name goes between these two. The first puts the number, as printf's @format, if the
  * style wants it, and returns whether the style wants the name.
  */
-bool ktrace_name_begin(struct ktrace_view *view, char format, uint64_t value);
-void ktrace_name_end(struct ktrace_view *view);
+static inline bool ktrace_name_begin(struct ktrace_view *view, char format, uint64_t value)
+{
+	return view->style->naming == KTRACE_NAMING_NAMES ||
+	       ktrace_name_number(view, format, value);
+}
+
+static inline void ktrace_name_end(struct ktrace_view *view)
+{
+	if (view->style->naming == KTRACE_NAMING_BOTH)
+		put(view, " */");
+}
+
+static inline void ktrace_put_name(struct ktrace_view *view, const struct ktrace_constant *constant)
+{
+	ktrace_text_add_padded(view->text, constant->name, constant->length,
+			       sizeof(constant->name));
+}
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */

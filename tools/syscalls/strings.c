@@ -27,10 +27,15 @@ static char *put_hex_byte(char *out, unsigned char byte)
 	return out;
 }
 
+static bool is_octal(unsigned char byte)
+{
+	return byte >= '0' && byte <= '7';
+}
+
 /* As few digits as will do, but all three before what could be taken for another. */
 static char *put_octal(char *out, const unsigned char *at, const unsigned char *end)
 {
-	bool is_padded = at + 1 < end && (unsigned char)(at[1] - '0') < 8;
+	bool is_padded = at + 1 < end && is_octal(at[1]);
 
 	*out++ = '\\';
 	if (is_padded || *at >> 6)
@@ -48,7 +53,7 @@ static bool is_binary(const unsigned char *at, const unsigned char *end)
 	return at < end;
 }
 
-static char *escape(char *out, const unsigned char *at, const unsigned char *end,
+static __attribute__((noinline)) char *escape(char *out, const unsigned char *at, const unsigned char *end,
 		    enum ktrace_hex hex, bool in_brackets)
 {
 	if (hex == KTRACE_HEX_ALWAYS || (hex == KTRACE_HEX_BINARY && is_binary(at, end))) {
@@ -73,26 +78,58 @@ static char *escape(char *out, const unsigned char *at, const unsigned char *end
 	return out;
 }
 
-/* The usual way, from a table of how each byte prints when no digit follows it. */
+/* How each byte prints when no digit follows it. */
+static struct {
+	char texts[256][4];
+	size_t lengths[256];
+} spellings;
+
+static __attribute__((constructor)) void learn_spellings(void)
+{
+	for (int byte = 0; byte < 256; byte++) {
+		char *text = spellings.texts[byte];
+		unsigned char alone = byte;
+
+		spellings.lengths[byte] = escape(text, &alone, &alone + 1, 0, false) - text;
+	}
+}
+
+static char *spell(char *out, size_t byte)
+{
+	memcpy(out, spellings.texts[byte], sizeof(*spellings.texts));
+	return out + spellings.lengths[byte];
+}
+
+typedef unsigned char chunk_t __attribute__((vector_size(16)));
+typedef uint64_t halves_t __attribute__((vector_size(16)));
+
+#define FOUR(text) text text text text
+#define IS_ANY(test) ({ halves_t halves = (halves_t)(test); halves[0] | halves[1]; })
+
+/* The usual way. Most data is text, or has long runs of zeroes, which need no look at each byte. */
 static char *escape_quickly(char *out, const unsigned char *at, const unsigned char *end)
 {
-	static struct spelling {
-		char text[4];
-		uint32_t length;
-	} spellings[256];
+	for (; end - at >= (ptrdiff_t)sizeof(chunk_t); at += sizeof(chunk_t)) {
+		const unsigned char *next = at + sizeof(chunk_t);
+		bool is_digit_next = next < end && is_octal(*next);
+		chunk_t bytes;
 
-	for (int byte = spellings->length ? 256 : 0; byte < 256; byte++) {
-		unsigned char alone = byte;
-		char *text = spellings[byte].text;
-
-		spellings[byte].length = escape(text, &alone, &alone + 1, 0, false) - text;
+		memcpy(&bytes, at, sizeof(bytes));
+		if (!IS_ANY(bytes) && !is_digit_next) {
+			out = ktrace_put_literal(out, FOUR(FOUR("\\0")));
+		} else if (!IS_ANY((bytes - ' ' > '~' - ' ') | (bytes == '"') | (bytes == '\\'))) {
+			out = mempcpy(out, &bytes, sizeof(bytes));
+		} else if (is_digit_next || IS_ANY(bytes - '0' < 8)) {
+			for (const unsigned char *byte = at; byte < next; byte++)
+				out = escapes[*byte] ? spell(out, *byte) : put_octal(out, byte, end);
+		} else {
+#pragma GCC unroll 16
+			for (size_t i = 0; i < sizeof(bytes); i++)
+				out = spell(out, at[i]);
+		}
 	}
-	for (const unsigned char *start = at; at < end; at++) {
-		if ((unsigned char)(*at - '0') < 8 && at > start && !escapes[at[-1]])
-			out = put_octal(out - spellings[at[-1]].length, at - 1, end);
-		memcpy(out, spellings[*at].text, sizeof(spellings->text));
-		out += spellings[*at].length;
-	}
+	for (; at < end; at++)
+		out = escapes[*at] ? spell(out, *at) : put_octal(out, at, end);
 	return out;
 }
 
@@ -167,7 +204,7 @@ void ktrace_print_path(struct ktrace_view *view, const struct ktrace_shape *shap
 {
 	const struct ktrace_field *field = put_string(view, shape, value);
 
-	if (field)
+	if (field && view->style->path_count)
 		ktrace_note_path(view, (const char *)(field + 1), field->size);
 }
 

@@ -84,7 +84,7 @@ struct ktrace_shape {
 };
 
 struct ktrace_signature {
-	const struct ktrace_shape *args[KTRACE_SYSCALL_ARGS];
+	const struct ktrace_shape *args[KTRACE_SYSCALL_ARGS + 1]; /* end with NULL */
 	const struct ktrace_shape *result; /* NULL for a decimal number */
 
 	/* A variant takes over if argument @selector, under @mask, has its value. */
@@ -92,7 +92,7 @@ struct ktrace_signature {
 	uint32_t mask;			       /* zero for all bits */
 	uint8_t selector;
 
-	/* For the few calls that do not print as a list of their arguments. */
+	/* For the few calls that do not print as a list of their arguments. No variant has these. */
 	void (*print_entry)(struct ktrace_view *view);
 	void (*print_exit)(struct ktrace_view *view);
 	void (*capture_entry)(struct ktrace_capture *capture);
@@ -150,6 +150,9 @@ struct ktrace_syscall {
 	uint8_t arg_count;
 	uint8_t slot_count; /* of registers, or of words if it is indirect */
 	uint8_t first_slot; /* the register that points to those words */
+	bool is_list;	    /* it is native, and prints as its opening and a list of arguments */
+	uint8_t opening_length;
+	char opening[32]; /* the name and a parenthesis, if they fit */
 };
 
 /* @number is at most KTRACE_SYSCALL_OTHER. */

@@ -105,8 +105,14 @@ static void describe(struct ktrace_syscall *syscall, const struct ktrace_descrip
 {
 	const struct ktrace_signature *signature = &(description ?: &unknown)->signature;
 
+	if (syscall->name && strlen(syscall->name) < sizeof(syscall->opening)) {
+		syscall->opening_length = stpcpy(syscall->opening, syscall->name) - syscall->opening;
+		syscall->opening[syscall->opening_length++] = '(';
+	}
 	syscall->signature = signature;
 	syscall->traits |= description ? description->traits : 0;
+	syscall->is_list = !syscall->model && syscall->opening_length && !signature->print_entry &&
+			   !signature->print_exit && !(syscall->traits & KTRACE_CALL_EXECS);
 	if (syscall->traits & KTRACE_CALL_WIDE && syscall->model)
 		syscall->model = KTRACE_MODEL_I386_WIDE;
 	for (unsigned int i = 0; i < KTRACE_SYSCALL_ARGS && signature->args[i]; i++) {
