@@ -311,8 +311,8 @@ static void settle_style(struct parser *parser)
 		wishes->tally = counts['w'] ? KTRACE_TIMING_WALL : KTRACE_TIMING_CPU;
 	wishes->tally_in_kernel = counts['c'] && !parser->paths.count;
 	style->is_plain = !wishes->tally && !wishes->style.names_pids && !style->has_numbers &&
-			  !wishes->times && !wishes->addresses && !wishes->style.dumps && !parser->paths.count &&
-			  style->statuses == KTRACE_STATUS_ANY;
+			  !wishes->times && !wishes->addresses && !wishes->style.dumps &&
+			  !parser->paths.count && style->statuses == KTRACE_STATUS_ANY;
 	wishes->extremes = counts['U'] || counts['S'];
 }
 

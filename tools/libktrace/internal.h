@@ -28,6 +28,8 @@ struct reader {
 	struct ring *lent; /* whose record the caller still has */
 	uint64_t horizon;  /* no record that is still to come is older */
 	bool is_last_batch;
+	const struct ktrace_record *run; /* the lent record, if those after it can go quickly */
+	uint64_t run_end;		 /* up to these ticks */
 
 	struct moment from, now;
 	uint64_t ticks_per_second;

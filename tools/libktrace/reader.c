@@ -110,15 +110,22 @@ static int start_batch(struct ktrace_session *session)
 	return 0;
 }
 
+static void move_tail(struct ring *ring, uint64_t tail)
+{
+	ring->tail = tail;
+	/* Pairs with the module's acquire in read_tail(). */
+	__atomic_store_n(ring->shared_tail, tail, __ATOMIC_RELEASE);
+}
+
 /* Gives the oldest record back to the module. */
 static void release_record(struct reader *reader)
 {
 	struct ring *ring = reader->heap[0];
 
 	reader->lent = NULL;
-	ring->tail += next_record(ring)->size;
-	/* Pairs with the module's acquire in read_tail(). */
-	__atomic_store_n(ring->shared_tail, ring->tail, __ATOMIC_RELEASE);
+	reader->run = NULL;
+	ring->next_ticks = next_record(ring)->ticks;
+	move_tail(ring, ring->tail + next_record(ring)->size);
 	if (ring->tail != ring->head) {
 		ring->next_ticks = next_record(ring)->ticks;
 	} else {
@@ -168,16 +175,20 @@ static int lend_loss(struct reader *reader, struct ring *ring, uint64_t ticks, u
 			    .site = KTRACE_NOTICE_LOST, .words = &reader->lost, .word_count = 1 });
 }
 
+static void describe(struct ktrace_event *event, const struct ktrace_record *record)
+{
+	event->site = record->site;
+	event->flags = record->flags;
+	event->words = (const uint64_t *)(record + 1);
+	event->word_count = (record->size - sizeof(*record)) / sizeof(uint64_t);
+}
+
 static int take_record(struct reader *reader, struct ring *ring, bool is_waited)
 {
 	const struct ktrace_record *record = next_record(ring);
-	struct ktrace_event event = {
-		.site = record->site,
-		.flags = record->flags,
-		.words = (const uint64_t *)(record + 1),
-		.word_count = (record->size - sizeof(*record)) / sizeof(uint64_t),
-	};
+	struct ktrace_event event;
 
+	describe(&event, record);
 	if (record->site == KTRACE_NOTICE_TASK)
 		memcpy(&ring->task, event.words, sizeof(ring->task));
 	if (record->site == KTRACE_NOTICE_LOST)
@@ -197,6 +208,17 @@ static int take_record(struct reader *reader, struct ring *ring, bool is_waited)
 	return lend(reader, ring, record->ticks, event);
 }
 
+/* The run ends where another ring has an older record, or where times are not interpolated. */
+static void begin_run(struct reader *reader, const struct ring *ring)
+{
+	if (ring->next_ticks < reader->from.ticks)
+		return;
+	reader->run = next_record(ring);
+	reader->run_end = MIN(reader->horizon, reader->now.ticks);
+	for (uint32_t child = 1; child <= 2 && child < reader->heap_count; child++)
+		reader->run_end = MIN(reader->run_end, reader->heap[child]->next_ticks);
+}
+
 static int next_in_batch(struct ktrace_session *session)
 {
 	struct reader *reader = &session->reader;
@@ -210,6 +232,8 @@ static int next_in_batch(struct ktrace_session *session)
 
 		if (result == EVENT)
 			reader->lent = ring;
+		if (result == EVENT && ring != waited)
+			begin_run(reader, ring);
 		if (result != NO_EVENT)
 			return result;
 		release_record(reader);
@@ -243,13 +267,12 @@ static int await_records(struct ktrace_session *session, int timeout_ms)
 	return ready < 0 ? ktrace_fail(-errno, "waiting for events: %m") : 0;
 }
 
-int ktrace_next(struct ktrace_session *session, const struct ktrace_event **event, int timeout_ms)
+static __attribute__((noinline)) int next_of_all(struct ktrace_session *session, int timeout_ms)
 {
 	struct reader *reader = &session->reader;
 	int result = next_in_batch(session);
 	uint64_t deadline = 0;
 
-	*event = &reader->event;
 	while (result == NO_EVENT) {
 		int64_t left;
 
@@ -267,6 +290,32 @@ int ktrace_next(struct ktrace_session *session, const struct ktrace_event **even
 		result = await_records(session, timeout_ms < 0 ? -1 : howmany(left, NS_PER_MS));
 	}
 	return result;
+}
+
+/* Records come in runs from one ring, which need no look at the others. */
+int ktrace_next(struct ktrace_session *session, const struct ktrace_event **event, int timeout_ms)
+{
+	struct reader *reader = &session->reader;
+	const struct ktrace_record *record = reader->run;
+	struct ring *ring = reader->lent;
+	uint64_t tail, time;
+
+	*event = &reader->event;
+	if (!record)
+		return next_of_all(session, timeout_ms);
+	tail = ring->tail + record->size;
+	record = (const void *)(ring->data + (tail & ring->mask));
+	if (tail == ring->head || record->ticks > reader->run_end ||
+	    record->site < KTRACE_FIRST_SITE)
+		return next_of_all(session, timeout_ms);
+
+	move_tail(ring, tail);
+	reader->run = record;
+	time = reader->from.nanoseconds +
+	       (int64_t)((int64_t)(record->ticks - reader->from.ticks) * reader->slope);
+	reader->event.time = MAX(time, reader->event.time);
+	describe(&reader->event, record);
+	return EVENT;
 }
 
 uint64_t ktrace_nanoseconds(const struct ktrace_session *session, uint64_t ticks)

@@ -90,7 +90,8 @@ struct ktrace_strace {
 	struct ktrace_sink sink;
 
 	struct ktrace_traced *buckets[KTRACE_STRACE_BUCKETS];
-	struct ktrace_traced *usual; /* the last to make a record, if its next call can go quickly */
+	struct ktrace_traced
+		*usual; /* the last to make a record, if its next call can go quickly */
 	struct ktrace_postponed entry;
 	size_t task_count;
 	bool has_held;

@@ -94,7 +94,8 @@ static void enter(struct ktrace_traced *task, const struct ktrace_syscall_site *
 
 	if (task->call && !was_presumed)
 		ktrace_traced_abandon(task, KTRACE_STATUS_UNAVAILABLE, event->time);
-	view->entry = ktrace_pieces_in(event->words + site->words, event->words + event->word_count);
+	view->entry =
+		ktrace_pieces_in(event->words + site->words, event->words + event->word_count);
 	task->is_presumed = false;
 	if (was_presumed) {
 		keep_entry(task);

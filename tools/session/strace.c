@@ -123,24 +123,29 @@ static void begin(struct ktrace_trace *trace)
 	stracing->strace.epoch = read_clock(CLOCK_REALTIME) - stracing->begun;
 }
 
+static __attribute__((noinline)) int take_other(struct stracing *stracing,
+						const struct ktrace_event *event)
+{
+	struct ktrace_call call;
+	int error = ktrace_live_name(&stracing->trace.live, event, &call);
+
+	if (!error)
+		ktrace_strace_take_other(&stracing->strace, &call);
+	return error;
+}
+
 static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
 {
 	struct stracing *stracing = stracing_of(trace);
 	const struct ktrace_syscall_site *site = &stracing->probes.sites.items[event->site];
-	struct ktrace_call call;
-	int error;
 
 	/* By now, a call that /proc told of and that began in the trace has shown itself. */
 	if (stracing->blocked.count && event->time > stracing->begun)
 		ktrace_blocked_show(&stracing->blocked, &stracing->strace, stracing->begun);
-	if (event->site < stracing->probes.sites.count && site->step) {
-		ktrace_strace_take(&stracing->strace, site, event);
-		return 0;
-	}
-	error = ktrace_live_name(&trace->live, event, &call);
-	if (!error)
-		ktrace_strace_take_other(&stracing->strace, &call);
-	return error;
+	if (event->site >= stracing->probes.sites.count || !site->step)
+		return take_other(stracing, event);
+	ktrace_strace_take(&stracing->strace, site, event);
+	return 0;
 }
 
 static int idle(struct ktrace_trace *trace)

@@ -53,8 +53,9 @@ static bool is_binary(const unsigned char *at, const unsigned char *end)
 	return at < end;
 }
 
-static __attribute__((noinline)) char *escape(char *out, const unsigned char *at, const unsigned char *end,
-		    enum ktrace_hex hex, bool in_brackets)
+static __attribute__((noinline)) char *escape(char *out, const unsigned char *at,
+					      const unsigned char *end, enum ktrace_hex hex,
+					      bool in_brackets)
 {
 	if (hex == KTRACE_HEX_ALWAYS || (hex == KTRACE_HEX_BINARY && is_binary(at, end))) {
 		while (at < end)
@@ -104,7 +105,11 @@ typedef unsigned char chunk_t __attribute__((vector_size(16)));
 typedef uint64_t halves_t __attribute__((vector_size(16)));
 
 #define FOUR(text) text text text text
-#define IS_ANY(test) ({ halves_t halves = (halves_t)(test); halves[0] | halves[1]; })
+#define IS_ANY(test)                                \
+	({                                          \
+		halves_t halves = (halves_t)(test); \
+		halves[0] | halves[1];              \
+	})
 
 /* The usual way. Most data is text, or has long runs of zeroes, which need no look at each byte. */
 static char *escape_quickly(char *out, const unsigned char *at, const unsigned char *end)
@@ -121,7 +126,8 @@ static char *escape_quickly(char *out, const unsigned char *at, const unsigned c
 			out = mempcpy(out, &bytes, sizeof(bytes));
 		} else if (is_digit_next || IS_ANY(bytes - '0' < 8)) {
 			for (const unsigned char *byte = at; byte < next; byte++)
-				out = escapes[*byte] ? spell(out, *byte) : put_octal(out, byte, end);
+				out = escapes[*byte] ? spell(out, *byte)
+						     : put_octal(out, byte, end);
 		} else {
 #pragma GCC unroll 16
 			for (size_t i = 0; i < sizeof(bytes); i++)

@@ -85,7 +85,7 @@ struct ktrace_shape {
 
 struct ktrace_signature {
 	const struct ktrace_shape *args[KTRACE_SYSCALL_ARGS + 1]; /* end with NULL */
-	const struct ktrace_shape *result; /* NULL for a decimal number */
+	const struct ktrace_shape *result;			  /* NULL for a decimal number */
 
 	/* A variant takes over if argument @selector, under @mask, has its value. */
 	const struct ktrace_variant *variants; /* end with one that has no arguments */

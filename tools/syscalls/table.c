@@ -106,7 +106,8 @@ static void describe(struct ktrace_syscall *syscall, const struct ktrace_descrip
 	const struct ktrace_signature *signature = &(description ?: &unknown)->signature;
 
 	if (syscall->name && strlen(syscall->name) < sizeof(syscall->opening)) {
-		syscall->opening_length = stpcpy(syscall->opening, syscall->name) - syscall->opening;
+		syscall->opening_length =
+			stpcpy(syscall->opening, syscall->name) - syscall->opening;
 		syscall->opening[syscall->opening_length++] = '(';
 	}
 	syscall->signature = signature;
