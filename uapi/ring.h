@@ -60,6 +60,11 @@ struct ktrace_record {
 /* A fragment: the body goes on in the ring's next record. Only in the waited ring. */
 #define KTRACE_RECORD_MORE (1U << 15)
 
+/* The first word of a record in a call graph. */
+#define KTRACE_GRAPH_DEPTH  0xffffU /* zero for the root */
+#define KTRACE_GRAPH_RETURN (1U << 16) /* its value and duration follow, else its arguments */
+#define KTRACE_GRAPH_TAIL   (1U << 17) /* its parent jumped to it, and returns when it does */
+
 /* Records that come from no site. A reader skips those that it does not know. */
 enum ktrace_notice {
 	KTRACE_NOTICE_TASK, /* struct ktrace_task_name */

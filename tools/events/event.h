@@ -24,14 +24,30 @@ struct ktrace_label {
 	uint32_t never;		 /* KTRACE_RECORD_NO_ARG() of those that this site cannot have */
 	unsigned int word_count; /* that each event has, before its stack */
 	bool has_stack;
+	bool is_paired; /* an entry whose return is traced too */
+	bool in_graph;	/* its words start with the call's position, and it fires at both ends */
+	const struct ktrace_label *at_return; /* the stream's, for the far end of such a site */
 };
+
+static inline bool ktrace_label_is_return(const struct ktrace_label *label)
+{
+	return label->kind == KTRACE_PROBE_RETURN || label->kind == KTRACE_PROBE_USER_RETURN;
+}
+
+/* A small number that no other label of its stream has. */
+static inline size_t ktrace_label_index(const struct ktrace_label *label)
+{
+	return 2 * label->site + (label->in_graph && !label->at_return);
+}
 
 /* Whether its events have a value and a duration. */
 static inline bool ktrace_label_returns(const struct ktrace_label *label)
 {
-	return label->kind == KTRACE_PROBE_RETURN || label->kind == KTRACE_PROBE_SYSCALL ||
-	       label->kind == KTRACE_PROBE_USER_RETURN;
+	return ktrace_label_is_return(label) || label->kind == KTRACE_PROBE_SYSCALL;
 }
+
+/* The site of an event that stands for those that a flight recorder has let go. */
+#define KTRACE_NOTICE_DROPPED (KTRACE_FIRST_SITE - 1)
 
 struct ktrace_call {
 	const struct ktrace_label *label; /* NULL where events were lost */
@@ -46,6 +62,21 @@ struct ktrace_call {
 	const char *const
 		*frames; /* innermost first; a name has one address while its stream lasts */
 	size_t frame_count;
+	bool is_dropped; /* the events were not lost, but too old to keep */
+
+	/* In a call graph. */
+	bool is_tail;
+	bool is_leaf;	/* an entry that its return follows at once */
+	bool is_origin; /* a return that was the first with its errno */
+	uint32_t depth;
+	const struct ktrace_label *origin; /* of that return, at a root that failed */
+};
+
+/* Which calls of a graph are shown. Zero is no limit. */
+struct ktrace_graph_limits {
+	uint32_t depth; /* in levels, the root's included */
+	uint64_t min_duration;
+	bool errors_only;
 };
 
 struct ktrace_summary {

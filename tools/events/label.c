@@ -54,14 +54,18 @@ const struct ktrace_stored ktrace_stored_label[] = {
 	KTRACE_STORE_NUMBER("never", struct ktrace_label, never, UINT16_MAX),
 	KTRACE_STORE_NUMBER("words", struct ktrace_label, word_count, UINT16_MAX),
 	KTRACE_STORE_FLAG("stack", struct ktrace_label, has_stack),
+	KTRACE_STORE_FLAG("paired", struct ktrace_label, is_paired),
+	KTRACE_STORE_FLAG("graph", struct ktrace_label, in_graph),
 	{},
 };
 
 bool ktrace_label_is_sound(const struct ktrace_label *label)
 {
-	/* The value and the duration come first. */
-	unsigned int first = ktrace_label_returns(label) ? 2 : 0;
+	/* The value and the duration come first, or the position in a graph. */
+	unsigned int first = ktrace_label_returns(label) ? 2 : label->in_graph;
 
+	if (label->in_graph && (label->kind != KTRACE_PROBE_ENTRY || label->takes_number))
+		return false;
 	if (label->word_count < first + (label->takes_number ? KTRACE_SYSCALL_NUMBER_SLOT + 1 : 0))
 		return false;
 	for (unsigned int i = 0; i < label->arg_count; i++)

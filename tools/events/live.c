@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/pattern.h"
+
 char *ktrace_live_site_name(struct ktrace_live *live, uint32_t site,
 			    const struct ktrace_site_info *info)
 {
@@ -51,6 +53,20 @@ static void name_by_function(struct ktrace_live *live, struct ktrace_label *labe
 	label->offset = 0;
 }
 
+static bool has_return_probe(const struct ktrace_live *live, const struct ktrace_label *label)
+{
+	enum ktrace_probe_kind kind =
+		label->kind == KTRACE_PROBE_USER ? KTRACE_PROBE_USER_RETURN : KTRACE_PROBE_RETURN;
+
+	if ((label->kind != KTRACE_PROBE_ENTRY && label->kind != KTRACE_PROBE_USER) ||
+	    label->offset || label->copy)
+		return false;
+	ktrace_array_for_each(probe, &live->probes)
+		if (probe->name.kind == kind && ktrace_matches(probe->name.pattern, label->name))
+			return true;
+	return false;
+}
+
 static void make_label(struct ktrace_live *live, struct ktrace_label *label, uint32_t site,
 		       const struct ktrace_site_info *info)
 {
@@ -83,6 +99,7 @@ static void make_label(struct ktrace_live *live, struct ktrace_label *label, uin
 		label->word_count -= place->arg_count;
 		label->arg_count = 0;
 	}
+	label->is_paired = has_return_probe(live, label);
 }
 
 static int add_label(struct ktrace_live *live, uint32_t site)

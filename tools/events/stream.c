@@ -11,12 +11,34 @@ void ktrace_stream_set_clock(struct ktrace_stream *stream, uint64_t ticks_per_se
 	stream->tick_nanoseconds = 1e9 / ticks_per_second;
 }
 
-void ktrace_stream_add_label(struct ktrace_stream *stream, const struct ktrace_label *label)
+static struct ktrace_label *copy_label(struct ktrace_stream *stream,
+				       const struct ktrace_label *label)
 {
 	struct ktrace_label *copy =
 		ktrace_pool_keep(&stream->pool, ktrace_calloc(1, sizeof(*copy)));
 
 	*copy = *label;
+	return copy;
+}
+
+static const struct ktrace_label *make_far_end(struct ktrace_stream *stream,
+					       const struct ktrace_label *entry)
+{
+	struct ktrace_label *label = copy_label(stream, entry);
+
+	label->kind = KTRACE_PROBE_RETURN;
+	label->arg_count = 0;
+	label->word_count = 3;
+	label->is_paired = false;
+	return label;
+}
+
+void ktrace_stream_add_label(struct ktrace_stream *stream, const struct ktrace_label *label)
+{
+	struct ktrace_label *copy = copy_label(stream, label);
+
+	if (label->in_graph)
+		copy->at_return = make_far_end(stream, label);
 	while (stream->labels.count <= label->site)
 		*ktrace_array_add(&stream->labels) = NULL;
 	stream->labels.items[label->site] = copy;
@@ -50,25 +72,35 @@ static void decode_result(const struct ktrace_stream *stream, struct ktrace_call
 		call->number = call->args[KTRACE_SYSCALL_NUMBER_SLOT];
 }
 
+static void decode_position(struct ktrace_call *call)
+{
+	uint64_t position = *call->args++;
+
+	call->depth = position & KTRACE_GRAPH_DEPTH;
+	call->is_tail = position & KTRACE_GRAPH_TAIL;
+	if (position & KTRACE_GRAPH_RETURN)
+		call->label = call->label->at_return;
+}
+
 int ktrace_stream_decode(struct ktrace_stream *stream, const struct ktrace_event *event,
 			 struct ktrace_call *call)
 {
 	const struct ktrace_label *label = ktrace_stream_label(stream, event->site);
 
-	call->label = label;
-	call->task = event->task;
-	call->time = event->time;
-	call->frame_count = 0;
-	if (event->site == KTRACE_NOTICE_LOST && event->word_count) {
-		call->label = NULL;
+	*call = (struct ktrace_call){ label, event->task, event->time, .args = event->words };
+	if (event->site < KTRACE_FIRST_SITE && event->word_count) {
 		call->lost = event->words[0];
+		call->is_dropped = event->site == KTRACE_NOTICE_DROPPED;
 		return 0;
+	}
+	if (label && label->in_graph && event->word_count) {
+		decode_position(call);
+		label = call->label;
 	}
 	if (!label || event->word_count < label->word_count)
 		return ktrace_fail(-EBADMSG, "an event does not fit its site, %u", event->site);
 
 	call->missing = event->flags | label->never;
-	call->args = event->words;
 	if (ktrace_label_returns(label))
 		decode_result(stream, call);
 	if (!label->has_stack)

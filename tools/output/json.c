@@ -78,11 +78,22 @@ static char *put_result(char *out, const struct ktrace_call *call)
 	return ktrace_put_unsigned(out, call->duration);
 }
 
+static char *put_position(char *out, const struct ktrace_call *call)
+{
+	out = ktrace_put_unsigned(ktrace_put_literal(out, ",\"depth\":"), call->depth);
+	return call->is_tail ? ktrace_put_literal(out, ",\"tail\":true") : out;
+}
+
 static char *put_call(char *out, const struct ktrace_call *call, const struct ktrace_piece *task,
 		      const struct ktrace_site_pieces *site)
 {
 	const struct ktrace_label *label = call->label;
 
+	if (call->is_dropped) {
+		out = ktrace_put_literal(out, "{\"type\":\"dropped\",\"ts\":");
+		out = ktrace_put_literal(ktrace_put_unsigned(out, call->time), ",\"count\":");
+		return ktrace_put_literal(ktrace_put_unsigned(out, call->lost), "}\n");
+	}
 	if (!site) {
 		out = ktrace_put_literal(out, "{\"type\":\"lost\",\"ts\":");
 		out = ktrace_put_literal(ktrace_put_unsigned(out, call->time), ",\"cpu\":");
@@ -94,6 +105,8 @@ static char *put_call(char *out, const struct ktrace_call *call, const struct kt
 		out = ktrace_put_unsigned(out, call->number);
 	out = ktrace_put_unsigned(ktrace_put_literal(out, "\",\"ts\":"), call->time);
 	out = ktrace_put_piece(out, task);
+	if (label->in_graph)
+		out = put_position(out, call);
 	if (label->kind != KTRACE_PROBE_RETURN)
 		out = put_args(out, call);
 	if (label->kind != KTRACE_PROBE_ENTRY)
@@ -101,13 +114,16 @@ static char *put_call(char *out, const struct ktrace_call *call, const struct kt
 	return ktrace_put_literal(out, "}\n");
 }
 
-static void print_stack(struct ktrace_writer *writer, const struct ktrace_call *call)
+static void print_extras(struct ktrace_writer *writer, const struct ktrace_call *call)
 {
 	writer->used -= strlen("}\n");
+	if (call->origin)
+		ktrace_print_escaped(writer, ",\"origin\":\"", call->origin->name, "\"",
+				     KTRACE_ESCAPE_JSON);
 	for (size_t i = 0; i < call->frame_count; i++)
 		ktrace_print_escaped(writer, i ? ",\"" : ",\"stack\":[\"", call->frames[i],
-				     i + 1 < call->frame_count ? "\"" : "\"]}\n",
-				     KTRACE_ESCAPE_JSON);
+				     i + 1 < call->frame_count ? "\"" : "\"]", KTRACE_ESCAPE_JSON);
+	ktrace_writer_end(writer, ktrace_put_literal(ktrace_writer_begin(writer, 2), "}\n"));
 }
 
 static void print_summaries(struct ktrace_writer *writer, const struct ktrace_summary *summaries,
@@ -132,5 +148,5 @@ static void print_summaries(struct ktrace_writer *writer, const struct ktrace_su
 }
 
 const struct ktrace_format ktrace_json_format = {
-	KTRACE_ESCAPE_JSON, spell_task, spell_site, put_call, print_stack, print_summaries,
+	KTRACE_ESCAPE_JSON, spell_task, spell_site, put_call, print_extras, print_summaries,
 };

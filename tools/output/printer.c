@@ -27,18 +27,19 @@ static const struct ktrace_piece *task_piece(struct ktrace_printer *printer,
 	return &known->piece;
 }
 
-static const struct ktrace_site_pieces *site_pieces(struct ktrace_printer *printer,
-						    const struct ktrace_label *label)
+const struct ktrace_site_pieces *ktrace_printer_site(struct ktrace_printer *printer,
+						     const struct ktrace_label *label)
 {
+	size_t index = ktrace_label_index(label);
 	struct ktrace_site_pieces *pieces;
 
-	while (printer->sites.count <= label->site)
+	while (printer->sites.count <= index)
 		*ktrace_array_add(&printer->sites) = NULL;
-	pieces = printer->sites.items[label->site];
+	pieces = printer->sites.items[index];
 	if (pieces)
 		return pieces;
 
-	pieces = printer->sites.items[label->site] = ktrace_calloc(1, sizeof(*pieces));
+	pieces = printer->sites.items[index] = ktrace_calloc(1, sizeof(*pieces));
 	printer->format->spell_site(pieces, label);
 	pieces->length = measure(&pieces->head);
 	for (int i = 0; i < KTRACE_MAX_ARGS; i++)
@@ -50,13 +51,13 @@ void ktrace_print_call(struct ktrace_printer *printer, const struct ktrace_call 
 {
 	const struct ktrace_piece *task = task_piece(printer, call->task);
 	const struct ktrace_site_pieces *site =
-		call->label ? site_pieces(printer, call->label) : NULL;
+		call->label ? ktrace_printer_site(printer, call->label) : NULL;
 	char *out = ktrace_writer_begin(&printer->writer,
 					LINE_BYTES + task->length + (site ? site->length : 0));
 
 	ktrace_writer_end(&printer->writer, printer->format->put_call(out, call, task, site));
-	if (call->frame_count)
-		printer->format->print_stack(&printer->writer, call);
+	if (call->frame_count || call->origin)
+		printer->format->print_extras(&printer->writer, call);
 }
 
 void ktrace_print_escaped(struct ktrace_writer *writer, const char *before, const char *text,

@@ -29,8 +29,8 @@ struct ktrace_format {
 	/* @site is NULL for a loss. */
 	char *(*put_call)(char *out, const struct ktrace_call *call,
 			  const struct ktrace_piece *task, const struct ktrace_site_pieces *site);
-	/* Adds to the line that has just been put. */
-	void (*print_stack)(struct ktrace_writer *writer, const struct ktrace_call *call);
+	/* Adds the stack, or an errno's origin, to the line that has just been put. */
+	void (*print_extras)(struct ktrace_writer *writer, const struct ktrace_call *call);
 	void (*print_summaries)(struct ktrace_writer *writer,
 				const struct ktrace_summary *summaries, size_t count);
 };
@@ -54,6 +54,12 @@ void ktrace_print_call(struct ktrace_printer *printer, const struct ktrace_call 
 void ktrace_printer_free(struct ktrace_printer *printer);
 
 /* For the formats. */
+
+const struct ktrace_site_pieces *ktrace_printer_site(struct ktrace_printer *printer,
+						     const struct ktrace_label *label);
+
+/* As in a line of text. It takes at most KTRACE_NUMBER_BYTES. */
+char *ktrace_put_typed(char *out, uint64_t word, struct ktrace_type type, bool is_typed);
 
 /* Writes @text, escaped, between two fixed ones. */
 void ktrace_print_escaped(struct ktrace_writer *writer, const char *before, const char *text,

@@ -46,7 +46,7 @@ static void spell_site(struct ktrace_site_pieces *pieces, const struct ktrace_la
 	}
 }
 
-static char *put_value(char *out, uint64_t word, struct ktrace_type type, bool is_typed)
+char *ktrace_put_typed(char *out, uint64_t word, struct ktrace_type type, bool is_typed)
 {
 	uint64_t value = ktrace_value_of(word, type);
 
@@ -75,7 +75,7 @@ static char *put_args(char *out, const struct ktrace_call *call,
 		if (call->missing & KTRACE_RECORD_NO_ARG(i) || type.style == KTRACE_STYLE_NONE)
 			*out++ = '?';
 		else
-			out = put_value(out, call->args[i], type, label->prototype);
+			out = ktrace_put_typed(out, call->args[i], type, label->prototype);
 	}
 	if (label->prototype && label->prototype->has_more)
 		out = ktrace_put_literal(out, ", ...");
@@ -94,7 +94,8 @@ static char *put_result(char *out, const struct ktrace_call *call)
 	if (call->missing & KTRACE_RECORD_NO_VALUE)
 		out = ktrace_put_literal(out, " ?");
 	else if (type.style != KTRACE_STYLE_NONE)
-		out = put_value(ktrace_put_literal(out, " "), call->value, type, label->prototype);
+		out = ktrace_put_typed(ktrace_put_literal(out, " "), call->value, type,
+				       label->prototype);
 	if (is_syscall && -call->value - 1 < KTRACE_LARGEST_ERRNO &&
 	    (error = strerrorname_np(-call->value)))
 		out = stpcpy(ktrace_put_literal(out, " "), error);
@@ -111,6 +112,10 @@ static char *put_call(char *out, const struct ktrace_call *call, const struct kt
 	const struct ktrace_label *label = call->label;
 
 	out = ktrace_put_seconds(out, call->time);
+	if (call->is_dropped) {
+		out = ktrace_put_unsigned(ktrace_put_literal(out, " --- "), call->lost);
+		return ktrace_put_literal(out, " older events were not kept ---\n");
+	}
 	if (!site) {
 		out = ktrace_put_unsigned(ktrace_put_literal(out, " --- lost "), call->lost);
 		out = ktrace_put_unsigned(ktrace_put_literal(out, " events on CPU "),
@@ -127,7 +132,7 @@ static char *put_call(char *out, const struct ktrace_call *call, const struct kt
 	return ktrace_put_literal(out, "\n");
 }
 
-static void print_stack(struct ktrace_writer *writer, const struct ktrace_call *call)
+static void print_extras(struct ktrace_writer *writer, const struct ktrace_call *call)
 {
 	for (size_t i = 0; i < call->frame_count; i++)
 		ktrace_print_escaped(writer, "\t", call->frames[i], "\n", KTRACE_ESCAPE_TEXT);
@@ -152,5 +157,5 @@ static void print_summaries(struct ktrace_writer *writer, const struct ktrace_su
 }
 
 const struct ktrace_format ktrace_text_format = {
-	KTRACE_ESCAPE_TEXT, spell_task, spell_site, put_call, print_stack, print_summaries,
+	KTRACE_ESCAPE_TEXT, spell_task, spell_site, put_call, print_extras, print_summaries,
 };
