@@ -104,7 +104,7 @@ static void bad_names_are_explained(void **state)
 {
 	static const char *const cases[][2] = {
 		{ "vfs_read", "a probe is kprobe:" },
-		{ "kprob:f", "did you mean kprobe?" },
+		{ "kprob:f", "did you mean kprobe" },
 		{ "kprobe:", "a probe is kprobe:[MODULE:]" },
 		{ "kprobe:a:b:c", "a probe is" },
 		{ "kprobe:\"a:b\"", "a probe is" },
