@@ -6,6 +6,8 @@
 #include <linux/poll.h>
 
 #include "kmod/control.h"
+#include "kmod/fetches.h"
+#include "kmod/hotplug.h"
 #include "kmod/listing.h"
 #include "kmod/modules.h"
 #include "kmod/providers/filter.h"
@@ -90,12 +92,18 @@ static int __init ktrace_init(void)
 	error = ktrace_modules_init();
 	if (error)
 		goto exit_rings;
-	error = misc_register(&ktrace_device);
+	error = ktrace_hotplug_init();
 	if (error)
 		goto exit_modules;
+	ktrace_fetches_init();
+	error = misc_register(&ktrace_device);
+	if (error)
+		goto exit_hotplug;
 	ktrace_listing_init();
 	return 0;
 
+exit_hotplug:
+	ktrace_hotplug_exit();
 exit_modules:
 	ktrace_modules_exit();
 exit_rings:
@@ -107,6 +115,7 @@ static void __exit ktrace_exit(void)
 {
 	ktrace_listing_exit();
 	misc_deregister(&ktrace_device);
+	ktrace_hotplug_exit();
 	ktrace_modules_exit();
 	ktrace_rings_exit();
 	ktrace_filter_exit();

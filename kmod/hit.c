@@ -11,19 +11,33 @@
 
 DEFINE_PER_CPU(unsigned int, ktrace_context_mark);
 
-void ktrace_hit_prepare(struct ktrace_site *site, const struct ktrace_program *program)
+/* A return's record has no arguments, though its program can read them. */
+static unsigned int recorded_args(const struct ktrace_site *site)
 {
-	unsigned int words = site->arg_count + (ktrace_kind_awaits(site->kind) ? 2 : 0);
-	bool has_plain_args = !site->args && site->arg_count <= KTRACE_ARCH_ARG_REGISTERS;
-	enum ktrace_action action = KTRACE_ACTION_INTERPRET;
+	return ktrace_kind_is_return(site->kind) ? 0 : site->arg_count;
+}
 
-	if (program->insns[0].op == KTRACE_OP_END)
+void ktrace_hit_prepare(struct ktrace_site *site)
+{
+	unsigned int words = recorded_args(site) + (ktrace_kind_awaits(site->kind) ? 2 : 0);
+	bool has_plain_args = !recorded_args(site) ||
+			      (!site->args && site->arg_count <= KTRACE_ARCH_ARG_REGISTERS);
+	enum ktrace_action action = KTRACE_ACTION_INTERPRET;
+	enum ktrace_op first = site->program->insns[0].op;
+
+	if (first == KTRACE_OP_END)
 		action = KTRACE_ACTION_COUNT;
-	else if (program->insns[0].op == KTRACE_OP_RECORD && has_plain_args)
+	else if (first == KTRACE_OP_RECORD && has_plain_args)
 		action = KTRACE_ACTION_RECORD;
+	/* The module's own two programs need no machine, and a session may have none. */
+	if (first != KTRACE_OP_END && first != KTRACE_OP_RECORD)
+		site->stations = site->probe->session->stations;
+	if (ktrace_kind_is_return(site->kind) && !site->program->reads_args)
+		site->arg_count = 0;
 	site->at_entry = ktrace_kind_awaits(site->kind) ? KTRACE_ACTION_NONE : action;
 	site->at_return = ktrace_kind_awaits(site->kind) ? action : KTRACE_ACTION_NONE;
 	site->record_size = sizeof(struct ktrace_record) + words * sizeof(u64);
+	ktrace_fetches_prepare(site);
 }
 
 static u16 draft_default_record(const struct ktrace_hit *hit, struct ktrace_draft *draft)
@@ -33,10 +47,10 @@ static u16 draft_default_record(const struct ktrace_hit *hit, struct ktrace_draf
 	if (ktrace_kind_awaits(hit->site->kind)) {
 		if (!ktrace_host_context(hit, KTRACE_CONTEXT_VALUE, &draft->words[draft->used++]))
 			flags |= KTRACE_RECORD_NO_VALUE;
-		if (!ktrace_hit_duration(hit, &draft->words[draft->used++]))
+		if (!ktrace_fetch_duration(hit, &draft->words[draft->used++]))
 			flags |= KTRACE_RECORD_NO_DURATION;
 	}
-	for (unsigned int i = 0; i < hit->site->arg_count; i++)
+	for (unsigned int i = 0; i < recorded_args(hit->site); i++)
 		if (!ktrace_host_arg(hit, i, &draft->words[draft->used++]))
 			flags |= KTRACE_RECORD_NO_ARG(i);
 	return flags;
@@ -65,7 +79,7 @@ static unsigned int deliver(const struct ktrace_hit *hit, const struct ktrace_dr
 	struct ktrace_message message = {
 		.body = draft->words,
 		.size = draft->used * sizeof(u64),
-		.site = hit->site ? hit->site->id : KTRACE_NOTICE_RUN,
+		.site = hit->site->id,
 		.flags = flags,
 	};
 	bool is_whole = !draft->first_reference;
@@ -85,98 +99,113 @@ static unsigned int deliver(const struct ktrace_hit *hit, const struct ktrace_dr
 	return KTRACE_LOST_WAITING;
 }
 
-static void count_hit(const struct ktrace_site *site, unsigned int fate)
+static noinline void lose(const struct ktrace_site *site, enum ktrace_loss cause)
 {
-	this_cpu_inc(site->tally->hits);
-	if (fate == DELIVERED)
-		return;
-	this_cpu_inc(site->tally->lost[fate]);
+	this_cpu_inc(site->tally->lost[cause]);
 	ktrace_ring_lose(raw_cpu_ptr(site->ring));
 }
 
-static bool can_wait(const struct ktrace_hit *hit)
+noinline void ktrace_hit_deliver(const struct ktrace_hit *hit, const struct ktrace_draft *draft,
+				 u16 flags, bool waits)
 {
-	return (ktrace_kind_is_syscall(hit->site->kind) || hit->may_wait) &&
-	       ktrace_task_may_wait(hit->task) & hit->site->session_bit;
+	unsigned int fate = deliver(hit, draft, flags, waits);
+
+	this_cpu_inc(hit->site->tally->hits);
+	if (unlikely(fate != DELIVERED))
+		lose(hit->site, fate);
 }
 
-static void record_by_default(const struct ktrace_hit *hit)
+static bool can_wait(const struct ktrace_site *site, const struct ktrace_task *task)
+{
+	return ktrace_task_may_wait(task) & site->session_bit;
+}
+
+static void record_by_default(const struct ktrace_hit *hit, bool waits)
 {
 	u64 words[DEFAULT_WORDS];
 	struct ktrace_draft draft = { .words = words };
-	u16 flags = draft_default_record(hit, &draft);
 
-	count_hit(hit->site, deliver(hit, &draft, flags, can_wait(hit)));
+	ktrace_hit_deliver(hit, &draft, draft_default_record(hit, &draft), waits);
 }
 
-static void interpret(const struct ktrace_hit *hit, const struct ktrace_program *program)
+static noinline void run_plainly(const struct ktrace_site *site, struct ktrace_task *task,
+				 struct pt_regs *regs, const u64 *slots, u64 entered, bool may_wait)
 {
-	const struct ktrace_site *site = hit->site;
-	bool waits = program->may_put && can_wait(hit);
-	struct ktrace_machine *machine = ktrace_machine_take(hit, waits);
+	struct ktrace_hit hit = { site, task, regs, slots, entered, site->probe->session };
 
-	if (unlikely(!machine)) {
+	if (site->stations)
 		this_cpu_inc(site->tally->missed[KTRACE_MISSED_RECURSION]);
-		return;
-	}
-	switch (ktrace_interpret(machine, program)) {
+	else if (site->program->insns[0].op == KTRACE_OP_END)
+		this_cpu_inc(site->tally->hits);
+	else
+		record_by_default(&hit, may_wait && can_wait(site, task));
+}
+
+static noinline void conclude(struct ktrace_station *station, enum ktrace_outcome outcome)
+{
+	const struct ktrace_draft *draft = &station->machine.draft;
+	const struct ktrace_site *site = station->hit.site;
+
+	switch (outcome) {
 	case KTRACE_OUTCOME_END:
-		count_hit(site, machine->draft.used ? deliver(hit, &machine->draft, 0, waits) :
-						      DELIVERED);
+		ktrace_hit_deliver(&station->hit, draft, 0, draft->may_defer);
 		break;
 	case KTRACE_OUTCOME_RECORD:
-		record_by_default(hit);
+		record_by_default(&station->hit, draft->may_defer);
 		break;
 	case KTRACE_OUTCOME_DROP:
 		this_cpu_inc(site->tally->filtered);
 		break;
 	case KTRACE_OUTCOME_ABORT:
-		count_hit(site, KTRACE_LOST_PROGRAM);
+		this_cpu_inc(site->tally->hits);
+		lose(site, KTRACE_LOST_PROGRAM);
 		break;
 	}
-	ktrace_machine_give_back(hit->session);
-}
-
-static __always_inline void run(const struct ktrace_hit *hit)
-{
-	const struct ktrace_program *program = hit->site->probe->program;
-
-	/* The module's own two programs need no machine, and a session may have none. */
-	if (program->insns[0].op == KTRACE_OP_RECORD)
-		record_by_default(hit);
-	else if (program->insns[0].op == KTRACE_OP_END)
-		count_hit(hit->site, DELIVERED);
-	else
-		interpret(hit, program);
 }
 
 void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, struct pt_regs *regs,
-		    u64 entered)
+		    const u64 *slots, u64 entered, bool may_wait)
 {
-	run(&(struct ktrace_hit){ site, task, regs, entered, site->probe->session });
-}
+	struct ktrace_station *station = site->stations ? ktrace_station_take(site->stations) : NULL;
+	enum ktrace_outcome outcome;
 
-void ktrace_hit_run_event(const struct ktrace_site *site, struct ktrace_task *task,
-			  const u64 *slots, bool may_wait)
-{
-	run(&(struct ktrace_hit){ site, task, NULL, 0, site->probe->session, slots, may_wait });
+	if (unlikely(!station))
+		return run_plainly(site, task, regs, slots, entered, may_wait);
+	station->hit.site = site;
+	station->hit.task = task;
+	station->hit.regs = regs;
+	station->hit.slots = slots;
+	station->hit.entered = entered;
+	ktrace_draft_reset(&station->machine.draft, may_wait && can_wait(site, task));
+
+	outcome = ktrace_interpret(&station->machine, site->program);
+	site = station->hit.site;
+	if (likely(outcome == KTRACE_OUTCOME_END && !station->machine.draft.used))
+		this_cpu_inc(site->tally->hits);
+	else
+		conclude(station, outcome);
+	ktrace_station_give_back(station->hit.site->stations, station);
 }
 
 int ktrace_hit_run_once(struct ktrace_session *session, const struct ktrace_program *program)
 {
-	struct ktrace_hit hit = { .session = session };
-	struct ktrace_machine *machine;
+	static const struct ktrace_provider no_provider;
+	static const struct ktrace_site no_site = { .id = KTRACE_NOTICE_RUN, .provider = &no_provider };
+	struct ktrace_station *station;
+	struct ktrace_draft *draft;
 	int error = 0;
 
 	preempt_disable();
 	ktrace_context_set(KTRACE_TASK_CONTEXT);
-	hit.task = ktrace_task_current();
 	/* Nothing on this CPU is below us, so a machine is free. */
-	machine = ktrace_machine_take(&hit, false);
-	if (ktrace_interpret(machine, program) == KTRACE_OUTCOME_END && machine->draft.used &&
-	    deliver(&hit, &machine->draft, 0, false) != DELIVERED)
+	station = ktrace_station_take(session->stations);
+	station->hit = (struct ktrace_hit){ &no_site, ktrace_task_current(), .session = session };
+	draft = &station->machine.draft;
+	ktrace_draft_reset(draft, false);
+	if (ktrace_interpret(&station->machine, program) == KTRACE_OUTCOME_END && draft->used &&
+	    deliver(&station->hit, draft, 0, false) != DELIVERED)
 		error = -ENOSPC;
-	ktrace_machine_give_back(session);
+	ktrace_station_give_back(session->stations, station);
 	ktrace_context_set(0);
 	preempt_enable();
 	return error;

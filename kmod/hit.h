@@ -19,16 +19,19 @@
 #include "kmod/site.h"
 #include "kmod/target.h"
 
-struct ktrace_program;
+struct ktrace_draft;
 
 struct ktrace_hit {
-	const struct ktrace_site *site; /* NULL in a program that is run once */
+	const struct ktrace_site *site;
 	struct ktrace_task *task;
-	struct pt_regs *regs; /* NULL at the end of a syscall that ended its task */
+	struct pt_regs *regs; /* NULL where the hook has none, or the syscall ended its task */
+	/*
+	 * A function's ktrace_arch_arg_words(), a syscall's slots, or else
+	 * KTRACE_MAX_ARGS of them. A user probe's are followed by a mask of the missing.
+	 */
+	const u64 *slots;
 	u64 entered; /* the ticks at a returning call's entry, or zero */
 	struct ktrace_session *session;
-	const u64 *slots; /* of a task's event, which has KTRACE_MAX_ARGS of them and no @regs */
-	bool may_wait; /* that event is the current task's own */
 };
 
 DECLARE_PER_CPU(unsigned int, ktrace_context_mark);
@@ -59,12 +62,15 @@ static __always_inline void ktrace_context_set(unsigned int context)
 	barrier();
 }
 
-void ktrace_hit_prepare(struct ktrace_site *site, const struct ktrace_program *program);
+void ktrace_hit_prepare(struct ktrace_site *site);
+/* With @may_wait, the event is the current task's own, and it will run task work soon. */
 void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, struct pt_regs *regs,
-		    u64 entered);
-void ktrace_hit_run_event(const struct ktrace_site *site, struct ktrace_task *task,
-			  const u64 *slots, bool may_wait);
+		    const u64 *slots, u64 entered, bool may_wait);
 int ktrace_hit_run_once(struct ktrace_session *session, const struct ktrace_program *program);
+
+/* For a provider that drafts a record by itself. It is counted as a hit. */
+void ktrace_hit_deliver(const struct ktrace_hit *hit, const struct ktrace_draft *draft, u16 flags,
+			bool waits);
 
 /* Writes the default record straight into the ring, if nothing stands in the way. */
 static __always_inline bool ktrace_hit_record(const struct ktrace_site *site,
@@ -131,8 +137,23 @@ static __always_inline void ktrace_hit_fire(const struct ktrace_site *site,
 					    struct ktrace_task *task, struct pt_regs *regs,
 					    u64 entered, const enum ktrace_probe_kind kind)
 {
+	bool is_syscall = ktrace_kind_is_syscall(kind);
+
 	if (!ktrace_hit_inline(site, task, regs, entered, kind))
-		ktrace_hit_run(site, task, regs, entered);
+		ktrace_hit_run(site, task, regs,
+			       is_syscall ? task->call_slots : ktrace_arch_arg_words(regs), entered,
+			       is_syscall);
+}
+
+/* For a hook that has its arguments in @slots. */
+static __always_inline void ktrace_hit_fire_event(const struct ktrace_site *site,
+						  struct ktrace_task *task, struct pt_regs *regs,
+						  const u64 *slots)
+{
+	if (site->at_entry == KTRACE_ACTION_COUNT)
+		this_cpu_inc(site->tally->hits);
+	else
+		ktrace_hit_run(site, task, regs, slots, 0, false);
 }
 
 /* Counts a call that did not get as far as the site's entry. */

@@ -1,46 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The machines that a session's programs run on, and what they can see of a hit. */
+/*
+ * The machines that a session's programs run on. Each CPU has a stack of them,
+ * for hits that nest. A session has its own, so stale registers tell it nothing new.
+ */
 #ifndef KTRACE_MACHINE_H
 #define KTRACE_MACHINE_H
 
 #include "kmod/engine/engine.h"
 #include "kmod/hit.h"
 
-/* Task, softirq, interrupt and NMI. A breakpoint can add to these, and is then missed. */
-#define KTRACE_MACHINE_DEPTH 4
-
-/* One CPU's. A session has its own, so that stale registers tell it nothing new. */
-struct ktrace_workspace {
-	unsigned int depth;
-	struct ktrace_machine *machines[KTRACE_MACHINE_DEPTH];
+/* A machine, with the hit that it runs for. */
+struct ktrace_station {
+	struct ktrace_station *next;
+	struct ktrace_hit hit;
+	struct ktrace_machine machine;
 };
 
 int ktrace_machines_create(struct ktrace_session *session);
 void ktrace_machines_free(struct ktrace_session *session);
-bool ktrace_hit_duration(const struct ktrace_hit *hit, u64 *ticks);
 
-static inline struct ktrace_machine *ktrace_machine_take(const struct ktrace_hit *hit,
-							 bool may_defer)
+/* Needs no atomic: a nested hit leaves the stack as it found it. NULL if it is empty. */
+static __always_inline struct ktrace_station *
+ktrace_station_take(struct ktrace_station *__percpu *stations)
 {
-	struct ktrace_workspace *workspace = raw_cpu_ptr(hit->session->workspace);
-	unsigned int depth = workspace->depth;
-	struct ktrace_machine *machine;
+	struct ktrace_station *station = raw_cpu_read(*stations);
 
-	if (unlikely(depth >= KTRACE_MACHINE_DEPTH))
-		return NULL;
-	/* Needs no atomic: a nested hit leaves the depth as it found it. */
-	WRITE_ONCE(workspace->depth, depth + 1);
+	if (likely(station))
+		raw_cpu_write(*stations, station->next);
 	barrier();
-	machine = workspace->machines[depth];
-	machine->hit = hit;
-	ktrace_draft_reset(&machine->draft, may_defer);
-	return machine;
+	return station;
 }
 
-static inline void ktrace_machine_give_back(struct ktrace_session *session)
+static __always_inline void ktrace_station_give_back(struct ktrace_station *__percpu *stations,
+						     struct ktrace_station *station)
 {
 	barrier();
-	raw_cpu_dec(session->workspace->depth);
+	raw_cpu_write(*stations, station);
 }
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/nospec.h>
 #include <linux/random.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -21,6 +22,11 @@ static DECLARE_BITMAP(task_words, KTRACE_MAX_TASK_WORDS);
 static struct owned_map *owner_of(struct ktrace_map *map)
 {
 	return container_of(map, struct owned_map, map);
+}
+
+static size_t entry_words(const struct ktrace_map *map)
+{
+	return (map->storage == KTRACE_STORAGE_TASK) + ktrace_map_entry_words(map);
 }
 
 static int take_task_words(struct ktrace_session *session, struct ktrace_map *map)
@@ -79,13 +85,13 @@ int ktrace_map_create(struct ktrace_session *session, struct ktrace_map_create *
 	return 0;
 }
 
-static int make_room(struct owned_map *owned)
+static int make_room(struct owned_map *owned, size_t count)
 {
-	size_t entry_bytes = ktrace_map_entry_words(&owned->map) * sizeof(u64);
-	size_t room = max_t(size_t, 2 * owned->taken_room, KTRACE_MAP_PART);
+	size_t entry_bytes = entry_words(&owned->map) * sizeof(u64);
+	size_t room = max(2 * owned->taken_room, owned->taken_count + count);
 	u64 *taken;
 
-	if (owned->taken_room - owned->taken_count >= KTRACE_MAP_PART)
+	if (owned->taken_room - owned->taken_count >= count)
 		return 0;
 	taken = kvmalloc_array(room, entry_bytes, KTRACE_GFP);
 	if (!taken)
@@ -98,6 +104,11 @@ static int make_room(struct owned_map *owned)
 	return 0;
 }
 
+static u64 *next_entry(const struct owned_map *owned)
+{
+	return owned->taken + owned->taken_count * entry_words(&owned->map);
+}
+
 static int collect(struct owned_map *owned, bool clear)
 {
 	struct ktrace_map *map = &owned->map;
@@ -105,11 +116,9 @@ static int collect(struct owned_map *owned, bool clear)
 	if (clear && ktrace_map_retire(map))
 		synchronize_rcu_expedited();
 	for (size_t part = 0; part < ktrace_map_parts(map); cond_resched()) {
-		int count = make_room(owned);
-		u64 *to = owned->taken + owned->taken_count * ktrace_map_entry_words(map);
+		int count = make_room(owned, KTRACE_MAP_PART) ?:
+			    ktrace_map_collect(map, part, clear, next_entry(owned));
 
-		if (!count)
-			count = ktrace_map_collect(map, part, clear, to);
 		if (count == -EBUSY && !fatal_signal_pending(current))
 			continue;
 		if (count < 0)
@@ -120,10 +129,52 @@ static int collect(struct owned_map *owned, bool clear)
 	return 0;
 }
 
+/* Returns false if it ran out of room. */
+static bool collect_from_tasks(struct ktrace_session *session, struct owned_map *owned, bool clear)
+{
+	const struct ktrace_map *map = &owned->map;
+	struct task_struct *process, *thread;
+
+	for_each_process_thread(process, thread) {
+		struct ktrace_task *task = ktrace_task_find(thread);
+		u64 *to = next_entry(owned), *words = task ? task->words + map->first_word : NULL;
+
+		if (!words || !memchr_inv(words, 0, map->value_words * sizeof(u64)))
+			continue;
+		if (owned->taken_count == owned->taken_room)
+			return false;
+		*to++ = task_pid_nr_ns(thread, session->pid_namespace);
+		for (u32 i = 0; i < map->value_words; i++)
+			to[i] = clear ? xchg(&words[i], 0) : READ_ONCE(words[i]);
+		owned->taken_count++;
+	}
+	return true;
+}
+
+static int collect_task_words(struct ktrace_session *session, struct owned_map *owned, bool clear)
+{
+	size_t kept = owned->taken_count;
+
+	for (size_t room = KTRACE_MAP_PART;; room *= 4) {
+		int error = make_room(owned, room);
+		bool is_done;
+
+		if (error)
+			return error;
+		rcu_read_lock();
+		is_done = collect_from_tasks(session, owned, clear);
+		rcu_read_unlock();
+		if (is_done)
+			return 0;
+		if (!clear)
+			owned->taken_count = kept;
+	}
+}
+
 static int deliver(struct ktrace_session *session, struct owned_map *owned,
 		   struct ktrace_map_read *read)
 {
-	size_t bytes = owned->taken_count * ktrace_map_entry_words(&owned->map) * sizeof(u64);
+	size_t bytes = owned->taken_count * entry_words(&owned->map) * sizeof(u64);
 	u64 room = read->count;
 
 	read->count = owned->taken_count;
@@ -144,11 +195,13 @@ int ktrace_map_read(struct ktrace_session *session, struct ktrace_map_read *read
 	if (read->flags & ~KTRACE_MAP_CLEAR)
 		return ktrace_refuse(session, -EINVAL, "unknown read flags %#x", read->flags);
 	owned = owner_of(session->maps[array_index_nospec(read->map, KTRACE_MAX_MAPS)]);
-	if (owned->map.kind == KTRACE_MAP_TASK)
-		return ktrace_refuse(session, -EINVAL, "only programs can read a task map");
 
 	kept = owned->taken_count;
-	error = collect(owned, clear) ?: deliver(session, owned, read);
+	if (owned->map.storage == KTRACE_STORAGE_TASK)
+		error = collect_task_words(session, owned, clear);
+	else
+		error = collect(owned, clear);
+	error = error ?: deliver(session, owned, read);
 	if (!clear || !error)
 		owned->taken_count = clear ? 0 : kept;
 	if (!owned->taken_count) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/glob.h>
 #include <linux/slab.h>
+#include <linux/tracepoint.h>
 
 #include "kmod/modules.h"
 #include "kmod/probe.h"
@@ -43,6 +44,27 @@ bool ktrace_module_next_function(const struct ktrace_module *module, const char 
 		return true;
 	}
 	return false;
+}
+
+/* Finds a tracepoint in any module, and takes a reference to that. */
+struct tracepoint *ktrace_module_get_tracepoint(const char *name, struct module **owner)
+{
+	struct ktrace_module *entry;
+
+	list_for_each_entry(entry, &modules, list) {
+		struct module *module = entry->module;
+
+		/* A module whose init fails is freed whatever its references. */
+		for (unsigned int i = 0; !entry->has_init && i < module->num_tracepoints; i++) {
+			struct tracepoint *tracepoint = tracepoint_ptr_deref(&module->tracepoints_ptrs[i]);
+
+			if (strcmp(tracepoint->name, name) || !try_module_get(module))
+				continue;
+			*owner = module;
+			return tracepoint;
+		}
+	}
+	return NULL;
 }
 
 static void add_module(struct ktrace_module *entry, struct module *module, bool has_init)

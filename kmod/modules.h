@@ -23,6 +23,7 @@ struct ktrace_function {
 struct ktrace_module *ktrace_module_find(const char *name);
 bool ktrace_module_next_function(const struct ktrace_module *module, const char *pattern,
 				 unsigned int *cursor, struct ktrace_function *function);
+struct tracepoint *ktrace_module_get_tracepoint(const char *name, struct module **owner);
 
 int ktrace_modules_init(void);
 void ktrace_modules_exit(void);

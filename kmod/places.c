@@ -48,6 +48,31 @@ static int copy_name(struct ktrace_session *session, char **to, u64 from, long r
 	return 0;
 }
 
+static int check_range(struct ktrace_session *session, u64 where, u64 least, u64 most,
+		       const char *what)
+{
+	if (where < least || where > most)
+		return ktrace_refuse(session, -EINVAL, "%llu is not %s", where, what);
+	return 0;
+}
+
+static int check_where(struct ktrace_session *session, enum ktrace_probe_kind kind, u64 where)
+{
+	if (ktrace_kind_is_syscall(kind))
+		return check_range(session, where, 0, KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_ABIS, 0) - 1,
+				   "a syscall's place");
+	if (kind == KTRACE_PROBE_TASK)
+		return check_range(session, where, 0, KTRACE_TASK_EVENTS - 1, "an event of a task");
+	if (kind == KTRACE_PROBE_PROFILE || kind == KTRACE_PROBE_INTERVAL)
+		return check_range(session, where, KTRACE_MIN_PERIOD_NS, KTRACE_MAX_PERIOD_NS,
+				   "a period that a timer can have");
+	if (!ktrace_arch_is_kernel_image(where))
+		return ktrace_refuse(session, -EINVAL,
+				     "%#llx is not in the kernel proper; a module goes by its name",
+				     where);
+	return 0;
+}
+
 static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind kind,
 		      struct ktrace_checked_place *to, const struct ktrace_place *from)
 {
@@ -55,28 +80,22 @@ static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind kin
 
 	if (error)
 		return error;
-	if (from->offset && kind != KTRACE_PROBE_ENTRY)
+	if (from->flags & ~(ktrace_kind_is_syscall(kind) ? KTRACE_PLACE_STRICT : 0))
+		return ktrace_refuse(session, -EINVAL, "unknown flags for this kind of place");
+	if (from->offset && kind != KTRACE_PROBE_ENTRY && kind != KTRACE_PROBE_TRACEPOINT)
 		return ktrace_refuse(session, -EINVAL, "only an entry probe takes an offset");
+	if (from->module && !ktrace_kind_is_function(kind))
+		return ktrace_refuse(session, -EINVAL, "only a function's place names a module");
+	to->flags = from->flags;
 	to->offset = from->offset;
 
-	if (ktrace_kind_is_syscall(kind)) {
-		if (from->module || from->where >= KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_ABIS, 0))
-			return ktrace_refuse(session, -EINVAL, "%llu is not a syscall's place",
-					     from->where);
-	} else if (kind == KTRACE_PROBE_TASK) {
-		if (from->module || from->where >= KTRACE_TASK_EVENTS)
-			return ktrace_refuse(session, -EINVAL, "%llu is not an event of a task",
-					     from->where);
-	} else if (from->module) {
+	if (from->module)
 		return copy_name(session, &to->module, from->module, KTRACE_MODULE_BYTES) ?:
 		       copy_name(session, &to->pattern, from->where, KTRACE_SYMBOL_BYTES);
-	} else if (!ktrace_arch_is_kernel_image(from->where)) {
-		return ktrace_refuse(session, -EINVAL,
-				     "%#llx is not in the kernel proper; a module goes by its name",
-				     from->where);
-	}
+	if (kind == KTRACE_PROBE_TRACEPOINT || kind == KTRACE_PROBE_RAW_TRACEPOINT)
+		return copy_name(session, &to->pattern, from->where, KTRACE_SYMBOL_BYTES);
 	to->address = from->where;
-	return 0;
+	return check_where(session, kind, from->where);
 }
 
 struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,

@@ -8,10 +8,11 @@
 struct ktrace_checked_place {
 	unsigned long address; /* without a module */
 	char *module;
-	char *pattern;
+	char *pattern; /* or a tracepoint's name */
 	struct ktrace_arg *args;
 	u32 offset;
-	u32 arg_count;
+	u16 arg_count;
+	u16 flags;
 };
 
 struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,

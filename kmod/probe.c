@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/nospec.h>
 #include <linux/slab.h>
 
 #include "kmod/hit.h"
@@ -9,13 +10,33 @@
 
 static LIST_HEAD(watchers);
 
-static const struct ktrace_provider *provider_for(enum ktrace_probe_kind kind, u32 offset)
+static const struct ktrace_provider *const providers[KTRACE_PROBE_KINDS] = {
+	[KTRACE_PROBE_ENTRY] = &ktrace_function_provider,
+	[KTRACE_PROBE_RETURN] = &ktrace_function_provider,
+	[KTRACE_PROBE_SYSCALL_ENTRY] = &ktrace_syscall_provider,
+	[KTRACE_PROBE_SYSCALL] = &ktrace_syscall_provider,
+	[KTRACE_PROBE_TASK] = &ktrace_task_provider,
+	[KTRACE_PROBE_TRACEPOINT] = &ktrace_tracepoint_provider,
+	[KTRACE_PROBE_RAW_TRACEPOINT] = &ktrace_tracepoint_provider,
+	[KTRACE_PROBE_PROFILE] = &ktrace_timer_provider,
+	[KTRACE_PROBE_INTERVAL] = &ktrace_timer_provider,
+};
+
+static const struct ktrace_provider *provider_for(u32 kind, u32 offset)
 {
-	if (ktrace_kind_is_syscall(kind))
-		return &ktrace_syscall_provider;
-	if (kind == KTRACE_PROBE_TASK)
-		return &ktrace_task_provider;
-	return offset ? &ktrace_kprobe_provider : &ktrace_function_provider;
+	if (kind == KTRACE_PROBE_ENTRY && offset)
+		return &ktrace_kprobe_provider;
+	return kind < KTRACE_PROBE_KINDS ? providers[array_index_nospec(kind, KTRACE_PROBE_KINDS)] :
+					   NULL;
+}
+
+void ktrace_providers_renew(void)
+{
+	mutex_lock(&ktrace_sites_lock);
+	for (unsigned int kind = 1; kind < KTRACE_PROBE_KINDS; kind++)
+		if (providers[kind] != providers[kind - 1] && providers[kind] && providers[kind]->renew)
+			providers[kind]->renew();
+	mutex_unlock(&ktrace_sites_lock);
 }
 
 static void free_site(struct ktrace_site *site)
@@ -42,8 +63,10 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 		.tally = probe->tally,
 		.ring = session->rings.percpu,
 		.id = session->next_site,
-		.arg_count = probe->kind == KTRACE_PROBE_RETURN ? 0 : place->arg_count,
+		.arg_count = place->arg_count,
+		.program = probe->program,
 		.kind = probe->kind,
+		.is_strict = place->flags & KTRACE_PLACE_STRICT,
 		.probe = probe,
 		.provider = provider_for(probe->kind, place->offset),
 		.args = place->args,
@@ -53,7 +76,7 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 		.state = KTRACE_SITE_GONE,
 		.symbol = kstrdup(symbol, KTRACE_GFP),
 	};
-	ktrace_hit_prepare(site, probe->program);
+	ktrace_hit_prepare(site);
 	list_add_tail(&site->sibling, &probe->sites);
 	if ((symbol && !site->symbol) || xa_insert(&session->sites, site->id, site, GFP_KERNEL)) {
 		free_site(site);
@@ -166,7 +189,7 @@ int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *at
 
 	if (!program)
 		return -ENOENT;
-	if (attach->kind < KTRACE_PROBE_ENTRY || attach->kind > KTRACE_PROBE_TASK)
+	if (!provider_for(attach->kind, 0))
 		return ktrace_refuse(session, -EINVAL, "unknown kind of probe %u", attach->kind);
 	if (session->probe_count == KTRACE_MAX_PROBES)
 		return ktrace_refuse(session, -E2BIG, "a session has at most %u probes",

@@ -40,6 +40,8 @@ void ktrace_probes_forget_misses(struct ktrace_session *session);
 void ktrace_probes_detach(struct ktrace_session *session);
 void ktrace_probes_free(struct ktrace_session *session);
 
+void ktrace_providers_renew(void);
+
 void ktrace_probes_enter_module(struct ktrace_module *module);
 void ktrace_probes_leave_module(struct ktrace_module *module, bool init_only);
 

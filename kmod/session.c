@@ -182,6 +182,7 @@ int ktrace_session_start(struct ktrace_session *session)
 	ktrace_probes_forget_misses(session);
 	WRITE_ONCE(session->state, KTRACE_STATE_RUNNING);
 	set_bit(session->slot, &ktrace_running);
+	ktrace_providers_renew();
 	return 0;
 }
 

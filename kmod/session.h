@@ -58,7 +58,7 @@ struct ktrace_session {
 	struct xarray programs;
 	u32 program_count;
 	u32 record_bytes;
-	struct ktrace_workspace __percpu *workspace;
+	struct ktrace_station *__percpu *stations;
 
 	u32 map_count;
 	struct ktrace_map *maps[KTRACE_MAX_MAPS];

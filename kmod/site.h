@@ -13,6 +13,9 @@
 
 #include "kmod/compat/arch.h"
 
+struct ktrace_program;
+struct ktrace_station;
+
 /* A probe's counters on one CPU. */
 struct ktrace_tally {
 	u64 hits;
@@ -48,7 +51,13 @@ struct ktrace_site {
 	u8 arg_count;
 	u8 at_entry, at_return; /* enum ktrace_action */
 
+	/* A program's hit reads these too. */
+	const struct ktrace_program *program;
+	struct ktrace_station *__percpu *stations; /* NULL if it needs no machine */
+	u8 arg_positions[KTRACE_MAX_ARGS]; /* in the hit's slots, plus one; or zero if elsewhere */
+
 	enum ktrace_probe_kind kind;
+	bool is_strict;
 	struct ktrace_probe *probe;
 	const struct ktrace_provider *provider;
 	const struct ktrace_arg *args; /* NULL for slots in order */
@@ -75,6 +84,8 @@ struct ktrace_provider {
 	void (*disarm)(struct list_head *batch);
 	/* Optional: takes the count of misses that the kernel keeps for a site. */
 	unsigned long (*take_misses)(struct ktrace_site *site);
+	/* Optional: a session has started, or a CPU has come online. */
+	void (*renew)(void);
 	enum ktrace_saved saved;
 	bool runs_when_idle; /* where RCU is not watching */
 };
@@ -83,12 +94,29 @@ extern const struct ktrace_provider ktrace_function_provider;
 extern const struct ktrace_provider ktrace_kprobe_provider;
 extern const struct ktrace_provider ktrace_syscall_provider;
 extern const struct ktrace_provider ktrace_task_provider;
+extern const struct ktrace_provider ktrace_timer_provider;
+extern const struct ktrace_provider ktrace_tracepoint_provider;
 
 extern struct mutex ktrace_sites_lock;
 
+static __always_inline bool ktrace_kind_is_return(enum ktrace_probe_kind kind)
+{
+	return kind == KTRACE_PROBE_RETURN || kind == KTRACE_PROBE_USER_RETURN;
+}
+
 static __always_inline bool ktrace_kind_awaits(enum ktrace_probe_kind kind)
 {
-	return kind == KTRACE_PROBE_RETURN || kind == KTRACE_PROBE_SYSCALL;
+	return ktrace_kind_is_return(kind) || kind == KTRACE_PROBE_SYSCALL;
+}
+
+static __always_inline bool ktrace_kind_is_function(enum ktrace_probe_kind kind)
+{
+	return kind == KTRACE_PROBE_ENTRY || kind == KTRACE_PROBE_RETURN;
+}
+
+static __always_inline bool ktrace_kind_is_user(enum ktrace_probe_kind kind)
+{
+	return kind == KTRACE_PROBE_USER || kind == KTRACE_PROBE_USER_RETURN;
 }
 
 static __always_inline bool ktrace_kind_is_syscall(enum ktrace_probe_kind kind)

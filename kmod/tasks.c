@@ -11,13 +11,10 @@
 
 #define RESERVE 512
 
-/* No task has these names. The idle one can be constant since a ring has one idle task. */
-enum { NAME_NONE, NAME_IDLE, NAME_STRANGER };
-
 struct hlist_head ktrace_task_table[1 << KTRACE_TASK_HASH_BITS];
 
-DEFINE_PER_CPU(struct ktrace_task, ktrace_idle) = { .name_id = NAME_IDLE };
-DEFINE_PER_CPU(struct ktrace_task, ktrace_stranger) = { .name_id = NAME_STRANGER };
+DEFINE_PER_CPU(struct ktrace_task, ktrace_idle) = { .name_id = KTRACE_NAME_IDLE };
+DEFINE_PER_CPU(struct ktrace_task, ktrace_stranger) = { .name_id = KTRACE_NAME_STRANGER };
 
 static DEFINE_RAW_SPINLOCK(table_lock); /* guards changes to the table, and these: */
 static HLIST_HEAD(reserve);
@@ -26,17 +23,11 @@ static unsigned long wide_sessions; /* they target every new process */
 static unsigned long barren_sessions; /* their targets pass the mark to no child */
 static u64 untracked[KTRACE_MAX_SESSIONS];
 
-static atomic64_t last_name_id = ATOMIC64_INIT(NAME_STRANGER);
+static atomic64_t last_name_id = ATOMIC64_INIT(KTRACE_NAME_STRANGER);
 
 /* Each session, and each queued piece of task work, is a user. */
 static DEFINE_MUTEX(users_lock);
 static refcount_t users;
-
-/* Such an entry stands for different tasks in turn, so it can keep nothing. */
-bool ktrace_task_is_stranger(const struct ktrace_task *task)
-{
-	return task->name_id == NAME_STRANGER;
-}
 
 /* As __task_pid_nr_ns(), which may itself be probed. */
 u32 ktrace_task_id(struct pid_namespace *namespace, enum pid_type type)
@@ -66,7 +57,7 @@ u64 ktrace_task_describe(const struct ktrace_task *task, struct pid_namespace *n
 		.cpu = raw_smp_processor_id(),
 	};
 	memcpy(name->comm, ktrace_task_comm(task), sizeof(name->comm) - 1);
-	return name_id == NAME_STRANGER ? NAME_NONE : name_id;
+	return name_id == KTRACE_NAME_STRANGER ? KTRACE_NAME_NONE : name_id;
 }
 
 static void set_name(struct ktrace_task *entry, const char *comm)

@@ -22,6 +22,9 @@
 
 #define KTRACE_TASK_HASH_BITS 15
 
+/* No task has these names. The idle one can be constant since a ring has one idle task. */
+enum { KTRACE_NAME_NONE, KTRACE_NAME_IDLE, KTRACE_NAME_STRANGER };
+
 /* What a call's entry leaves for its return. */
 struct ktrace_pending {
 	unsigned long sessions; /* that saw the entry */
@@ -46,7 +49,7 @@ struct ktrace_task {
 
 	struct ktrace_pending call;
 	struct hlist_head *call_sites;
-	unsigned long call_slots[KTRACE_SYSCALL_NUMBER_SLOT + 1];
+	u64 call_slots[KTRACE_SYSCALL_NUMBER_SLOT + 1];
 
 	struct ktrace_absence absence;
 
@@ -96,7 +99,12 @@ static __always_inline struct ktrace_task *ktrace_task_current(void)
 	return ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
 }
 
-bool ktrace_task_is_stranger(const struct ktrace_task *task);
+/* Such an entry stands for different tasks in turn, so it can keep nothing. */
+static inline bool ktrace_task_is_stranger(const struct ktrace_task *task)
+{
+	return task->name_id == KTRACE_NAME_STRANGER;
+}
+
 u32 ktrace_task_id(struct pid_namespace *namespace, enum pid_type type);
 u64 ktrace_task_describe(const struct ktrace_task *task, struct pid_namespace *namespace,
 			 struct ktrace_task_name *name);

@@ -11,6 +11,14 @@ static void match(struct tracepoint *tracepoint, void *data)
 		hook->tracepoint = tracepoint;
 }
 
+struct tracepoint *ktrace_tracepoint_find(const char *name)
+{
+	struct ktrace_tracepoint hook = { name };
+
+	for_each_kernel_tracepoint(match, &hook);
+	return hook.tracepoint;
+}
+
 int ktrace_tracepoints_register(struct ktrace_tracepoint *hooks, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -18,7 +26,7 @@ int ktrace_tracepoints_register(struct ktrace_tracepoint *hooks, size_t count)
 		int error = -EOPNOTSUPP;
 
 		if (!hook->tracepoint)
-			for_each_kernel_tracepoint(match, hook);
+			hook->tracepoint = ktrace_tracepoint_find(hook->name);
 		if (hook->tracepoint)
 			error = tracepoint_probe_register(hook->tracepoint, hook->handler, NULL);
 		if (error) {

@@ -19,6 +19,7 @@ struct ktrace_tracepoint {
 			   0 * sizeof(typeof(check_trace_callback_type_##event(function)) *) \
 	}
 
+struct tracepoint *ktrace_tracepoint_find(const char *name);
 int ktrace_tracepoints_register(struct ktrace_tracepoint *hooks, size_t count);
 void ktrace_tracepoints_unregister(struct ktrace_tracepoint *hooks, size_t count);
 

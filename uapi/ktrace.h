@@ -155,15 +155,19 @@ enum ktrace_syscall_abi {
  */
 struct ktrace_place {
 	/*
-	 * A KTRACE_SYSCALL_PLACE(), the address of a function in the kernel
-	 * proper, or, with a module, a pointer to a glob(7) pattern.
+	 * The address of a function in the kernel proper, or, with a module, a
+	 * pointer to a glob(7) pattern; or what the kind of probe says.
 	 */
 	__u64 where;
 	__u64 module; /* pointer to a module's name, or zero */
 	__u64 args; /* pointer to @arg_count struct ktrace_arg, or zero for slots in order */
 	__u32 offset; /* of the instruction in the function */
-	__u32 arg_count; /* up to KTRACE_MAX_ARGS */
+	__u16 arg_count; /* up to KTRACE_MAX_ARGS */
+	__u16 flags;
 };
+
+/* As the kernel's tracepoints: no entry of a syscall fires late, and no end without a value. */
+#define KTRACE_PLACE_STRICT (1U << 0)
 
 /* The comments give the default record: 64-bit words after the header. */
 enum ktrace_probe_kind {
@@ -194,6 +198,7 @@ enum ktrace_probe_kind {
 
 #define KTRACE_MIN_PERIOD_NS 20000
 #define KTRACE_MAX_PERIOD_NS (366 * 86400 * 1000000000ULL)
+#define KTRACE_MAX_TIMER_RATE 100000 /* a second, in all sessions; a site past it fails with EDQUOT */
 
 /*
  * Slots 0 and 1 hold the tid and pid of the task that an event is about, and
@@ -309,6 +314,8 @@ enum ktrace_miss {
 	KTRACE_MISSED_FRAMES, /* no return frame was free */
 	KTRACE_MISSED_NMI, /* a return inside an NMI or a breakpoint handler */
 	KTRACE_MISSED_KPROBE, /* inside another kprobe; counts other tasks' calls too */
+	KTRACE_MISSED_HIDDEN, /* perf passed on no record of the tracepoint */
+	KTRACE_MISSED_OVERRUN, /* a timer's period went by while its CPU was held up */
 	KTRACE_MISSES
 };
 
@@ -379,7 +386,7 @@ _Static_assert(sizeof(struct ktrace_attach) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_site_info) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_sites) == 16, "ABI");
 _Static_assert(sizeof(struct ktrace_symbol_name) == 520, "ABI");
-_Static_assert(sizeof(struct ktrace_counters) == 112, "ABI");
+_Static_assert(sizeof(struct ktrace_counters) == 128, "ABI");
 _Static_assert(sizeof(struct ktrace_sync) == 32, "ABI");
 
 #endif /* _UAPI_KTRACE_H */

@@ -7,8 +7,9 @@
  * others start with whatever an earlier run in the same session left there.
  *
  * A fetch that fails gives zeroes and sets the "missing" flag, and one that
- * works clears it. A program builds at most one record, which is written when
- * it ends. It cannot write to anything but its registers, record and maps.
+ * works clears it. An address is in user or kernel space as its value says.
+ * A program builds at most one record, which is written when it ends. It
+ * cannot write to anything but its registers, record and maps.
  *
  * In the comments, D is register @dst, A is register @a, and B is register @b
  * plus @imm, so that r0 makes B a constant. N is @imm as a count of registers,
@@ -64,17 +65,19 @@ enum ktrace_op {
 	KTRACE_OP_OR,
 	KTRACE_OP_XOR,
 	KTRACE_OP_EXTEND, /* D = the low bytes of A, by the size and sign in @mode */
-	KTRACE_OP_LOG2, /* D = how many bits A needs: its bucket in a histogram */
+	KTRACE_OP_SWAP, /* D = the low bytes of A in reverse order, by the size in @mode */
+	KTRACE_OP_LOG2, /* D = how many bits A needs; with KTRACE_SIGNED, -1 if A is negative */
 	KTRACE_OP_COPY, /* D.. = A.., N registers */
 
-	/* Fetches. A failed read of memory is a fault too. */
-	KTRACE_OP_ARG, /* D = the site's argument @imm */
+	/* Fetches. A missing argument or a failed read of memory is a fault too. */
+	KTRACE_OP_ARG, /* D = the site's argument @imm; at a return, as it was at the entry */
 	KTRACE_OP_CONTEXT, /* D = the enum ktrace_context in @mode */
 	KTRACE_OP_REGISTER, /* D = the CPU's DWARF register @imm */
 	KTRACE_OP_COMM, /* two registers from D = the task's name, padded with zeroes */
 	KTRACE_OP_STACK, /* D.. = up to N kernel frames, innermost first, then zeroes */
 	KTRACE_OP_LOAD, /* D = the integer at address B, by the size, sign and space in @mode */
 	KTRACE_OP_READ, /* D.. = @imm bytes, or a string and zeroes, from address A */
+	KTRACE_OP_PATH, /* D.. = the struct path at address A, as text and zeroes in @imm bytes */
 	KTRACE_OP_DIFFER, /* D = whether the strings at registers @a and @b differ in @imm bytes */
 
 	/* These add to the record. One with no room is a fault, and ends the run as below. */
@@ -93,6 +96,7 @@ enum ktrace_op {
 	KTRACE_OP_INCREASE, /* add register @b to the value's first word; D = the sum */
 	KTRACE_OP_DELETE,
 	KTRACE_OP_INTERN, /* D = a nonzero id that stands for the key; it is also the value */
+	KTRACE_OP_LENGTH, /* D = how many entries the map has; no key */
 	KTRACE_OPS
 };
 
@@ -101,11 +105,12 @@ enum ktrace_op {
 #define KTRACE_EQUAL   (1U << 1)
 #define KTRACE_GREATER (1U << 2)
 #define KTRACE_ALWAYS  (KTRACE_LESS | KTRACE_EQUAL | KTRACE_GREATER)
+#define KTRACE_FATAL   (1U << 4) /* a jump that runs out of budget also stops the session */
 
 /* @mode of the rest. */
 #define KTRACE_SIZE_MASK 3U /* log2 of an integer's bytes */
 #define KTRACE_SIGNED	 (1U << 3)
-#define KTRACE_USER	 (1U << 4) /* the address is in user space */
+#define KTRACE_USER	 (1U << 4) /* the address must be in user space */
 #define KTRACE_STRING	 (1U << 5) /* stop at a NUL */
 /*
  * Where the task waits for the reader, a capture of user memory that is large
@@ -118,6 +123,7 @@ enum ktrace_op {
  * nothing if that is zero or if the record has no room, and the run goes on.
  */
 #define KTRACE_TAGGED (1U << 2)
+#define KTRACE_BOUNDED (1U << 0) /* a read takes at most as many bytes as register @b says */
 
 enum ktrace_context {
 	KTRACE_CONTEXT_VALUE, /* what the function or syscall returned */
@@ -133,6 +139,7 @@ enum ktrace_context {
 	KTRACE_CONTEXT_SITE,
 	/* A syscall's duration, less what it spent off the CPU while KTRACE_TASK_STOP was probed */
 	KTRACE_CONTEXT_CPU_TIME,
+	KTRACE_CONTEXT_RANDOM, /* 32 bits, not fit for secrets */
 	KTRACE_CONTEXTS
 };
 
@@ -197,7 +204,7 @@ struct ktrace_run {
 };
 
 /*
- * KTRACE_IOC_FAULTS: how often each instruction of a program failed: a read, a
+ * KTRACE_IOC_FAULTS: how often each instruction of a program failed: a fetch, a
  * division, a full or busy map, a full record, or the budget.
  *	ENOENT	no such program
  */
@@ -216,8 +223,15 @@ enum ktrace_map_kind {
 	KTRACE_MAP_MIN,
 	KTRACE_MAP_MAX,
 	KTRACE_MAP_SHARED, /* one table for all CPUs */
-	KTRACE_MAP_TASK, /* a value in each task, at first zero; no key, and not readable */
+	/*
+	 * A value in each task, at first zero, with no key. A read gives the
+	 * values that are not zero, of living tasks, with the tid as their key.
+	 */
+	KTRACE_MAP_TASK,
 };
+
+/* An aggregate with this flag is one table, on which a shared map's instructions work too. */
+#define KTRACE_MAP_COMMON (1U << 0)
 
 #define KTRACE_AGGREGATE_WORDS 2
 
@@ -227,7 +241,7 @@ enum ktrace_map_kind {
  */
 struct ktrace_map_create {
 	__u32 kind;
-	__u32 flags; /* KTRACE_SIGNED, for a minimum or maximum */
+	__u32 flags; /* KTRACE_MAP_COMMON; KTRACE_SIGNED, for a minimum or maximum */
 	__u32 key_words;
 	__u32 value_words;
 	__u32 entries; /* zero for a task map */

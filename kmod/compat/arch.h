@@ -22,15 +22,29 @@ static inline u32 ktrace_arch_tick_khz(void)
 	return check_tsc_unstable() ? 0 : tsc_khz;
 }
 
-static __always_inline u64 ktrace_arch_arg_register(const struct pt_regs *regs, unsigned int n)
+/* The words of a struct pt_regs that hold the arguments. A return keeps a copy of them. */
+#define KTRACE_ARCH_ARG_WORDS 7
+#define KTRACE_ARCH_ARG_WORD(name) \
+	((offsetof(struct pt_regs, name) - offsetof(struct pt_regs, r9)) / sizeof(u64))
+
+static __always_inline const u64 *ktrace_arch_arg_words(const struct pt_regs *regs)
 {
-	static const u8 offsets[KTRACE_ARCH_ARG_REGISTERS] = {
-		offsetof(struct pt_regs, di), offsetof(struct pt_regs, si),
-		offsetof(struct pt_regs, dx), offsetof(struct pt_regs, cx),
-		offsetof(struct pt_regs, r8), offsetof(struct pt_regs, r9),
+	return (const void *)regs + offsetof(struct pt_regs, r9);
+}
+
+static __always_inline unsigned int ktrace_arch_arg_word(unsigned int n)
+{
+	static const u8 words[KTRACE_ARCH_ARG_REGISTERS] = {
+		KTRACE_ARCH_ARG_WORD(di), KTRACE_ARCH_ARG_WORD(si), KTRACE_ARCH_ARG_WORD(dx),
+		KTRACE_ARCH_ARG_WORD(cx), KTRACE_ARCH_ARG_WORD(r8), KTRACE_ARCH_ARG_WORD(r9),
 	};
 
-	return *(const u64 *)((const void *)regs + offsets[n]);
+	return words[n];
+}
+
+static __always_inline u64 ktrace_arch_arg_register(const struct pt_regs *regs, unsigned int n)
+{
+	return ktrace_arch_arg_words(regs)[ktrace_arch_arg_word(n)];
 }
 
 /* Where a function that has just been called finds a word that no register holds. */
@@ -47,7 +61,7 @@ static __always_inline enum ktrace_syscall_abi ktrace_arch_syscall_abi(void)
 
 static __always_inline void ktrace_arch_syscall_args(const struct pt_regs *regs,
 						     enum ktrace_syscall_abi abi,
-						     unsigned long *args)
+						     u64 *args)
 {
 	bool is_i386 = abi == KTRACE_SYSCALL_COMPAT;
 
@@ -64,8 +78,15 @@ static inline bool ktrace_arch_is_kernel_image(unsigned long address)
 	return address >= __START_KERNEL_map && address < MODULES_VADDR;
 }
 
+/* Whether a word there can be read with nothing worse than a fault that has a fixup. */
+static __always_inline bool ktrace_arch_is_kernel_data(unsigned long address)
+{
+	return address >= PAGE_OFFSET && address < MODULES_END;
+}
+
 /* What a hook saved of the CPU's registers. */
 enum ktrace_saved {
+	KTRACE_SAVED_NONE,
 	KTRACE_SAVED_ARGS, /* ftrace: only those that a call uses */
 	KTRACE_SAVED_ALL,
 	KTRACE_SAVED_USER, /* a syscall: all, but those of user space */
@@ -73,6 +94,8 @@ enum ktrace_saved {
 
 bool ktrace_arch_register(const struct pt_regs *regs, enum ktrace_saved saved, u64 dwarf,
 			  u64 *value);
+int ktrace_arch_register_word(unsigned int dwarf);
+unsigned int ktrace_arch_stack_above(const void *frame, u64 *frames, unsigned int room);
 unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64 *frames,
 			       unsigned int room);
 unsigned long ktrace_arch_ftrace_call(unsigned long function);

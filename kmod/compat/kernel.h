@@ -4,6 +4,7 @@
 #define KTRACE_COMPAT_KERNEL_H
 
 #include <linux/ftrace.h>
+#include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/task_work.h>
 
@@ -18,6 +19,16 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 
 #if !KTRACE_HAS_OPAQUE_FTRACE_REGS
 #define arch_ftrace_regs(fregs) (fregs)
+#endif
+
+#if !KTRACE_HAS_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *), clockid_t clock,
+				 enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
 #endif
 
 #ifndef PF_USER_WORKER

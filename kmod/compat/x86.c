@@ -33,16 +33,24 @@ bool ktrace_arch_register(const struct pt_regs *regs, enum ktrace_saved saved, u
 	return true;
 }
 
-/* Unwinds from the probed instruction @ip, so that the tracer's own frames never show. */
-unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64 *frames,
-			       unsigned int room)
+/* Which of ktrace_arch_arg_words() holds the register, or -1. */
+int ktrace_arch_register_word(unsigned int dwarf)
 {
-	struct pt_regs start = { .ip = ip, .sp = regs->sp, .bp = regs->bp, .cs = __KERNEL_CS };
+	size_t word;
+
+	if (dwarf >= ARRAY_SIZE(dwarf_registers))
+		return -1;
+	dwarf = array_index_nospec(dwarf, ARRAY_SIZE(dwarf_registers));
+	word = (dwarf_registers[dwarf].offset - offsetof(struct pt_regs, r9)) / sizeof(u64);
+	return word < KTRACE_ARCH_ARG_WORDS ? word : -1;
+}
+
+static unsigned int unwind(struct pt_regs *regs, const void *first, u64 *frames, unsigned int room)
+{
 	struct unwind_state state;
 	unsigned int count = 0;
 
-	frames[count++] = ip;
-	unwind_start(&state, current, &start, (unsigned long *)start.sp);
+	unwind_start(&state, current, regs, (unsigned long *)first);
 	for (; count < room && !unwind_done(&state); unwind_next_frame(&state)) {
 		frames[count] = unwind_get_return_address(&state);
 		if (!frames[count])
@@ -50,6 +58,22 @@ unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64
 		count++;
 	}
 	return count;
+}
+
+/* Gives the callers of the function whose stack frame holds @frame. */
+unsigned int ktrace_arch_stack_above(const void *frame, u64 *frames, unsigned int room)
+{
+	return unwind(NULL, frame, frames, room);
+}
+
+/* Unwinds from the probed instruction @ip, so that the tracer's own frames never show. */
+unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64 *frames,
+			       unsigned int room)
+{
+	struct pt_regs start = { .ip = ip, .sp = regs->sp, .bp = regs->bp, .cs = __KERNEL_CS };
+
+	frames[0] = ip;
+	return 1 + unwind(&start, (void *)start.sp, frames + 1, room - 1);
 }
 
 /*

@@ -1,32 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Aggregates: an open hash table for each CPU, so that an update shares no
- * cache line and needs no lock.
- *
- * Only an interrupt can come between an update's steps. A slot is claimed with
- * a CPU-local cmpxchg and gets its tag once its key is whole; a nested update
- * that passes a claimed slot may add the same key again, which the reader
- * combines as it does the entries of different CPUs. Nothing is deleted. To
- * clear, the reader switches programs to a second table and empties the first.
- */
-#include "kmod/engine/map.h"
-
-enum { TAG_FREE, TAG_CLAIMED, TAG_BIT };
-
-struct slot {
-	local_t tag;
-	u64 key[]; /* and then a struct totals */
-};
-
-struct totals {
-	local_t count;
-	local_t result;
-};
-
-struct ktrace_table {
-	local_t used;
-	u64 slots[];
-};
+#include "kmod/engine/aggregate.h"
 
 int ktrace_aggregate_init(struct ktrace_map *map)
 {
@@ -42,8 +15,9 @@ int ktrace_aggregate_init(struct ktrace_map *map)
 	map->tables = ktrace_engine_alloc(2 * nr_cpu_ids * sizeof(struct ktrace_table *));
 	if (!map->tables)
 		return -ENOMEM;
+	map->live = map->tables;
 	for_each_possible_cpu(cpu) {
-		for (unsigned int i = 2 * cpu; i < 2 * cpu + 2; i++) {
+		for (unsigned int i = cpu; i < 2 * nr_cpu_ids; i += nr_cpu_ids) {
 			map->tables[i] = ktrace_engine_alloc(sizeof(struct ktrace_table) + bytes);
 			if (!map->tables[i])
 				return -ENOMEM;
@@ -52,55 +26,27 @@ int ktrace_aggregate_init(struct ktrace_map *map)
 	return 0;
 }
 
-static __always_inline struct slot *slot_at(const struct ktrace_map *map,
-					    struct ktrace_table *table, u64 index)
+bool ktrace_aggregate_search(struct ktrace_map *map, struct ktrace_table *table, const u64 *key,
+			     u64 value)
 {
-	return (struct slot *)&table->slots[(index & map->mask) * map->stride];
-}
-
-static __always_inline struct totals *totals_of(const struct ktrace_map *map, struct slot *slot)
-{
-	return (struct totals *)&slot->key[map->key_words];
-}
-
-static void fold(const struct ktrace_map *map, struct totals *totals, u64 value)
-{
-	local_inc(&totals->count);
-	if (map->kind == KTRACE_MAP_SUM) {
-		local_add(value, &totals->result);
-		return;
-	}
-	for (u64 best = local_read(&totals->result); (value ^ map->flip) > (best ^ map->flip);
-	     best = local_read(&totals->result))
-		local_cmpxchg(&totals->result, best, value);
-}
-
-/* Returns false if the table is full. */
-bool ktrace_aggregate_update(struct ktrace_map *map, unsigned int cpu, const u64 *key, u64 value)
-{
-	/* Pairs with the release in ktrace_map_retire(). */
-	struct ktrace_table *table = map->tables[2 * cpu + smp_load_acquire(&map->generation)];
-	u64 index = ktrace_map_hash(map, key);
-	long tag = index | TAG_BIT;
+	u32 words = map->key_words;
+	u64 tag = ktrace_map_hash(map, key, words) | KTRACE_TAG_BIT, index = tag >> 2;
 
 	/* Growing steps visit every slot, and keep runs short. */
 	for (unsigned int step = 1; step <= KTRACE_MAP_PART; index += step++) {
-		struct slot *slot = slot_at(map, table, index);
-		struct totals *totals = totals_of(map, slot);
-		long found = local_read(&slot->tag);
+		struct ktrace_slot *slot = ktrace_slot_at(map, table, index, words);
+		struct ktrace_totals *totals = (struct ktrace_totals *)&slot->key[words];
 
-		if (likely(found == tag && ktrace_words_equal(slot->key, key, map->key_words))) {
-			fold(map, totals, value);
+		if (likely(ktrace_slot_update(map, slot, tag, key, words, value)))
 			return true;
-		}
-		if (found != TAG_FREE)
+		if (local_read(&slot->tag) != KTRACE_TAG_FREE)
 			continue;
 		if (local_read(&table->used) >= map->entries)
 			break;
-		if (local_cmpxchg(&slot->tag, TAG_FREE, TAG_CLAIMED) != TAG_FREE)
+		if (local_cmpxchg(&slot->tag, KTRACE_TAG_FREE, KTRACE_TAG_CLAIMED) != KTRACE_TAG_FREE)
 			continue;
 		local_inc(&table->used);
-		ktrace_words_copy(slot->key, key, map->key_words);
+		ktrace_words_copy(slot->key, key, words);
 		local_set(&totals->count, 1);
 		local_set(&totals->result, value);
 		/* Pairs with the barrier in ktrace_aggregate_collect(). */
@@ -117,19 +63,19 @@ int ktrace_aggregate_collect(struct ktrace_map *map, size_t part, bool clear, u6
 	struct ktrace_table *table = map->tables[which];
 	int count = 0;
 
-	if (!table || !local_read(&table->used) || (clear && which % 2 == map->generation))
+	if (!table || !local_read(&table->used) || (clear && table == map->live[which % nr_cpu_ids]))
 		return 0;
 	for (size_t index = first; index < first + KTRACE_MAP_PART; index++) {
-		struct slot *slot = slot_at(map, table, index);
+		struct ktrace_slot *slot = ktrace_slot_at(map, table, index, map->key_words);
 
-		if (!(local_read(&slot->tag) & TAG_BIT))
+		if (!(local_read(&slot->tag) & KTRACE_TAG_BIT))
 			continue;
-		/* Pairs with the barrier in ktrace_aggregate_update(). */
+		/* Pairs with the barrier in ktrace_aggregate_search(). */
 		smp_rmb();
 		ktrace_words_copy(to + count++ * ktrace_map_entry_words(map), slot->key,
 				  ktrace_map_entry_words(map));
 		if (clear) {
-			local_set(&slot->tag, TAG_FREE);
+			local_set(&slot->tag, KTRACE_TAG_FREE);
 			local_dec(&table->used);
 		}
 	}

@@ -21,7 +21,7 @@ struct ktrace_program {
 
 	/* The verifier fills these in. */
 	u32 *cost_before; /* each instruction, and the end */
-	bool may_put;
+	bool reads_args;
 };
 
 struct ktrace_machine {

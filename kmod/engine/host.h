@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What a program can learn of its hit. machine.c supplies these in the kernel.
+ * What a program can learn of its hit. fetches.c supplies these in the kernel.
  * One that returns false has set its value to zero.
  */
 #ifndef KTRACE_ENGINE_HOST_H
@@ -13,13 +13,24 @@
 
 struct ktrace_hit;
 
+/* The kernel has these inline. */
+#ifdef __KERNEL__
+#include "kmod/fetches.h"
+#else
 bool ktrace_host_arg(const struct ktrace_hit *hit, u64 n, u64 *value);
 bool ktrace_host_context(const struct ktrace_hit *hit, enum ktrace_context which, u64 *value);
-bool ktrace_host_register(const struct ktrace_hit *hit, u64 dwarf, u64 *value);
 void ktrace_host_comm(const struct ktrace_hit *hit, u64 *words);
-unsigned int ktrace_host_stack(const struct ktrace_hit *hit, u64 *frames, unsigned int room);
 u64 *ktrace_host_task_words(const struct ktrace_hit *hit);
+/* As KTRACE_OP_LOAD, where that is quick. If it fails, ktrace_host_read() may still work. */
+bool ktrace_host_peek(u64 address, unsigned int mode, u64 *value);
+#endif
+
+bool ktrace_host_register(const struct ktrace_hit *hit, u64 dwarf, u64 *value);
+unsigned int ktrace_host_stack(const struct ktrace_hit *hit, u64 *frames, unsigned int room);
 void ktrace_host_stop(const struct ktrace_hit *hit);
+
+/* Returns the length of the text, which keeps its end if it is cut, or an error. */
+long ktrace_host_path(u64 address, char *to, size_t room);
 
 /* Returns the length of the name that it put after @to, in up to @room bytes, or an error. */
 long ktrace_host_file(const struct ktrace_hit *hit, int fd, struct ktrace_file *to, size_t room);

@@ -2,8 +2,10 @@
 /*
  * A module cannot allocate executable memory, and an indirect branch is costly
  * under retpolines. So dispatch is a switch, which the kernel's flags turn into
- * a tree of compares, and the instructions are coarse.
+ * a tree of compares. Each instruction first tries the one that most often
+ * follows it, and what is frequent is inline.
  */
+#include "kmod/engine/aggregate.h"
 #include "kmod/engine/engine.h"
 #include "kmod/engine/opcodes.h"
 
@@ -13,7 +15,7 @@
 struct run {
 	struct ktrace_machine *machine;
 	const struct ktrace_program *program;
-	const struct ktrace_insn *insn, *next;
+	const struct ktrace_insn *insn;
 	u32 spent; /* on loops */
 	bool missing;
 };
@@ -70,11 +72,21 @@ static __always_inline int was_read(struct run *run, bool found)
 
 static __always_inline bool holds(const struct run *run)
 {
-	u64 bias = run->insn->mode & KTRACE_SIGNED ? 1ULL << 63 : 0;
-	u64 left = *a(run) ^ bias, right = b_value(run) ^ bias;
+	u64 left = *a(run), right = b_value(run);
+	unsigned int mode = run->insn->mode;
 
-	return run->insn->mode &
-	       (left < right ? KTRACE_LESS : left == right ? KTRACE_EQUAL : KTRACE_GREATER);
+	if (left == right)
+		return mode & KTRACE_EQUAL;
+	if (mode & KTRACE_SIGNED ? (s64)left < (s64)right : left < right)
+		return mode & KTRACE_LESS;
+	return mode & KTRACE_GREATER;
+}
+
+/* The dispatch moves on by one afterwards. */
+static __always_inline int go_to_target(struct run *run)
+{
+	run->insn = run->program->insns + run->insn->dst - 1;
+	return GO_ON;
 }
 
 static __always_inline u64 extend(u64 value, unsigned int mode)
@@ -111,24 +123,25 @@ HANDLER(stop)
 HANDLER(jump)
 {
 	const struct ktrace_program *program = run->program;
-	const u32 *cost_before = program->cost_before;
+	const struct ktrace_insn *insn = run->insn;
+	const u32 *cost_before;
 
 	if (!holds(run))
 		return GO_ON;
-	run->next = &program->insns[run->insn->dst];
-	if (run->next > run->insn)
-		return GO_ON;
-	run->spent += cost_before[run->insn - program->insns + 1] - cost_before[run->insn->dst];
-	if (run->spent > program->budget - cost_before[program->count])
-		return fault(run, KTRACE_OUTCOME_ABORT);
-	return GO_ON;
+	if (likely(program->insns + insn->dst > insn))
+		return go_to_target(run);
+	cost_before = program->cost_before;
+	run->spent += cost_before[insn - program->insns + 1] - cost_before[insn->dst];
+	if (run->spent <= program->budget - cost_before[program->count])
+		return go_to_target(run);
+	if (insn->mode & KTRACE_FATAL)
+		ktrace_host_stop(run->machine->hit);
+	return fault(run, KTRACE_OUTCOME_ABORT);
 }
 
 HANDLER(jump_missing)
 {
-	if (run->missing)
-		run->next = &run->program->insns[run->insn->dst];
-	return GO_ON;
+	return run->missing ? go_to_target(run) : GO_ON;
 }
 
 HANDLER(compare)
@@ -203,20 +216,30 @@ HANDLER(extend)
 	return yield_value(run, extend(*a(run), run->insn->mode));
 }
 
+HANDLER(swap)
+{
+	return yield_value(run, swab64(*a(run)) >> (64 - (8 << run->insn->mode)));
+}
+
 HANDLER(log2)
 {
+	if (unlikely((s64)*a(run) < 0) && run->insn->mode)
+		return yield_value(run, -1);
 	return yield_value(run, fls64(*a(run)));
 }
 
 HANDLER(copy)
 {
-	memmove(dst(run), a(run), run->insn->imm * sizeof(u64));
+	if (dst(run) < a(run) || dst(run) >= a(run) + run->insn->imm)
+		ktrace_words_copy(dst(run), a(run), run->insn->imm);
+	else
+		memmove(dst(run), a(run), run->insn->imm * sizeof(u64));
 	return GO_ON;
 }
 
 HANDLER(arg)
 {
-	return fetched(run, ktrace_host_arg(run->machine->hit, run->insn->imm, dst(run)));
+	return was_read(run, ktrace_host_arg(run->machine->hit, run->insn->imm, dst(run)));
 }
 
 HANDLER(context)
@@ -243,30 +266,100 @@ HANDLER(stack)
 	return fetched(run, count);
 }
 
+static noinline bool load_slowly(u64 address, unsigned int mode, u64 *to)
+{
+	u64 value = 0;
+	bool found = ktrace_host_read(&value, address, 1 << (mode & KTRACE_SIZE_MASK), mode);
+
+	*to = found ? extend(value, mode) : 0;
+	return found;
+}
+
 HANDLER(load)
 {
-	unsigned int mode = run->insn->mode;
-	u64 value = 0;
-	bool found = ktrace_host_read(&value, b_value(run), 1 << (mode & KTRACE_SIZE_MASK), mode);
+	u64 address = b_value(run);
 
-	*dst(run) = found ? extend(value, mode) : 0;
-	return was_read(run, found);
+	return was_read(run, likely(ktrace_host_peek(address, run->insn->mode, dst(run))) ||
+			     load_slowly(address, run->insn->mode, dst(run)));
+}
+
+/* All ones in the bytes of @word before its first NUL. */
+static __always_inline u64 before_nul(u64 word)
+{
+	u64 nuls = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+
+	return nuls ? ((nuls - 1) & ~nuls) >> 7 : ~0ULL;
+}
+
+/* Returns how many words it filled, or zero if only ktrace_fetch() can tell. */
+static __always_inline u32 peek_words(u64 *to, u64 address, u32 size, unsigned int mode)
+{
+	u32 count = 0;
+
+	for (u32 done = 0; done < size; done += sizeof(u64)) {
+		u64 word, mask;
+
+		if (!ktrace_host_peek(address + done, KTRACE_SIZE_MASK | (mode & KTRACE_USER), &word))
+			return 0;
+		mask = mode & KTRACE_STRING ? before_nul(word) : ~0ULL;
+		if (size - done < sizeof(u64))
+			mask &= (1ULL << 8 * (size - done)) - 1;
+		to[count++] = word & mask;
+		if (~mask)
+			break;
+	}
+	return count;
+}
+
+static noinline bool read_bytes(u64 *to, u32 words, u64 address, u32 size, unsigned int mode)
+{
+	u32 kept = peek_words(to, address, size, mode);
+	struct ktrace_field field = {};
+
+	if (!kept && size) {
+		field = ktrace_fetch(to, address, size, mode);
+		if (field.flags & KTRACE_FIELD_MISSING)
+			field.size = 0;
+		memset((char *)to + field.size, 0, -field.size % sizeof(u64));
+		kept = DIV_ROUND_UP(field.size, sizeof(u64));
+	}
+	ktrace_words_clear(to + kept, words - kept);
+	return !(field.flags & KTRACE_FIELD_MISSING);
 }
 
 HANDLER(read)
 {
+	u64 room = run->insn->imm, mode = run->insn->mode;
+
+	return was_read(run, read_bytes(dst(run), DIV_ROUND_UP(room, sizeof(u64)), *a(run),
+					mode & KTRACE_BOUNDED ? min(*b(run), room) : room, mode));
+}
+
+HANDLER(path)
+{
 	u32 size = run->insn->imm;
-	struct ktrace_field field = ktrace_fetch(dst(run), *a(run), size, run->insn->mode);
-	bool found = !(field.flags & KTRACE_FIELD_MISSING);
-	u32 kept = found ? field.size : 0;
+	long length = ktrace_host_path(*a(run), (char *)dst(run), size);
+	u32 kept = length < 0 ? 0 : length;
 
 	memset((char *)dst(run) + kept, 0, round_up(size, sizeof(u64)) - kept);
-	return was_read(run, found);
+	return was_read(run, length >= 0);
+}
+
+static noinline bool strings_differ(const u64 *one, const u64 *other, u32 size)
+{
+	for (; size >= sizeof(u64) && *one == *other; size -= sizeof(u64), one++, other++)
+		if (~before_nul(*one))
+			return false;
+	if (!size)
+		return false;
+	/* The first NUL is compared too. */
+	return (*one ^ *other) & (before_nul(*one) << 8 | 0xff) &
+	       (size < sizeof(u64) ? (1ULL << 8 * size) - 1 : ~0ULL);
 }
 
 HANDLER(differ)
 {
-	return yield_value(run, strncmp((char *)a(run), (char *)b(run), run->insn->imm) != 0);
+	return yield_value(run, strings_differ(a(run), b(run), run->insn->imm));
 }
 
 HANDLER(put)
@@ -306,64 +399,119 @@ HANDLER(file)
 	return fetched(run, file);
 }
 
-HANDLER(aggregate)
+static __always_inline struct ktrace_map *map_of(const struct run *run)
 {
-	struct ktrace_machine *machine = run->machine;
-
-	if (ktrace_aggregate_update(machine->maps[run->insn->imm], machine->cpu, a(run), *b(run)))
-		return GO_ON;
-	return fault(run, GO_ON);
+	return run->machine->maps[run->insn->imm];
 }
 
-static noinline int apply_to_map(struct ktrace_machine *machine, const struct ktrace_insn *insn)
+/* Returns whether the key was there, or is now. */
+static noinline bool apply_to_map(struct ktrace_machine *machine,
+				  const struct ktrace_program *program,
+				  const struct ktrace_insn *insn)
 {
 	struct ktrace_map *map = machine->maps[insn->imm];
 	u64 *in = &machine->registers[insn->b], *out = &machine->registers[insn->dst];
 	int error = 0;
 
-	if (map->kind == KTRACE_MAP_SHARED) {
+	if (map->storage == KTRACE_STORAGE_SHARED) {
 		error = ktrace_shared_apply(map, insn->op, &machine->registers[insn->a], in, out);
 	} else {
 		u64 *words = ktrace_host_task_words(machine->hit);
 
 		if (words)
-			ktrace_value_apply(map, insn->op, words + map->first_word, in, out);
+			ktrace_value_apply(insn->op, words + map->first_word, map->value_words, in, out);
 		else
 			error = -ENOSPC;
 	}
 	if (error && insn->dst)
-		memset(out, 0, (insn->op == KTRACE_OP_GET ? map->value_words : 1) * sizeof(u64));
-	return error;
+		ktrace_words_clear(out, insn->op == KTRACE_OP_GET ? map->value_words : 1);
+	if (error && error != -ENOENT)
+		count_fault(program, insn);
+	return !error;
 }
 
-HANDLER(map)
+/* One word in the task, such as the time at which something began, takes no call. */
+static __always_inline bool use_map(struct run *run, const enum ktrace_op op)
 {
-	int error = apply_to_map(run->machine, run->insn);
+	const struct ktrace_map *map = map_of(run);
+	u64 *words;
 
-	if (run->insn->op == KTRACE_OP_GET)
-		fetched(run, !error);
-	return error && error != -ENOENT ? fault(run, GO_ON) : GO_ON;
-}
-
-#define DISPATCH(name, handler, ...) case KTRACE_OP_##name: { return op_##handler(run); }
-
-static __always_inline int step(struct run *run)
-{
-	run->insn = run->next++;
-	switch (run->insn->op) {
-		KTRACE_OPCODES(DISPATCH);
+	if (map->storage == KTRACE_STORAGE_TASK && likely(map->value_words == 1)) {
+		words = ktrace_host_task_words(run->machine->hit);
+		if (likely(words)) {
+			ktrace_value_apply(op, words + map->first_word, 1, b(run), dst(run));
+			return true;
+		}
 	}
-	return KTRACE_OUTCOME_ABORT;
+	return apply_to_map(run->machine, run->program, run->insn);
 }
+
+HANDLER(aggregate)
+{
+	struct ktrace_map *map = map_of(run);
+
+	if (unlikely(map->storage != KTRACE_STORAGE_PER_CPU))
+		apply_to_map(run->machine, run->program, run->insn);
+	else if (unlikely(!ktrace_aggregate_update(map, run->machine->cpu, a(run), *b(run))))
+		return fault(run, GO_ON);
+	return GO_ON;
+}
+
+HANDLER(get)
+{
+	return fetched(run, use_map(run, KTRACE_OP_GET));
+}
+
+HANDLER(set)
+{
+	use_map(run, KTRACE_OP_SET);
+	return GO_ON;
+}
+
+HANDLER(increase)
+{
+	use_map(run, KTRACE_OP_INCREASE);
+	return GO_ON;
+}
+
+HANDLER(delete)
+{
+	use_map(run, KTRACE_OP_DELETE);
+	return GO_ON;
+}
+
+HANDLER(intern)
+{
+	apply_to_map(run->machine, run->program, run->insn);
+	return GO_ON;
+}
+
+HANDLER(length)
+{
+	return yield_value(run, atomic64_read(&map_of(run)->length));
+}
+
+#define STEP(name, handler, next, ...)                    \
+	case KTRACE_OP_##name:                            \
+do_##name: __maybe_unused;                                \
+		outcome = op_##handler(&run);             \
+		if (outcome != GO_ON)                     \
+			return outcome;                   \
+		if ((++run.insn)->op == KTRACE_OP_##next) \
+			goto do_##next;                   \
+		break;
 
 enum ktrace_outcome ktrace_interpret(struct ktrace_machine *machine,
 				     const struct ktrace_program *program)
 {
-	struct run run = { .machine = machine, .program = program, .next = program->insns };
+	struct run run = { .machine = machine, .program = program, .insn = program->insns };
 	int outcome;
 
-	do {
-		outcome = step(&run);
-	} while (outcome == GO_ON);
-	return outcome;
+	for (;;) {
+		switch (run.insn->op) {
+		KTRACE_OPCODES(STEP)
+		default:
+			return KTRACE_OUTCOME_ABORT;
+		}
+	}
 }

@@ -8,26 +8,36 @@
 /* The most entries that a lookup passes, and that one part of a map holds. */
 #define KTRACE_MAP_PART 64
 
+enum ktrace_storage { KTRACE_STORAGE_PER_CPU, KTRACE_STORAGE_SHARED, KTRACE_STORAGE_TASK };
+
 struct ktrace_map {
 	enum ktrace_map_kind kind;
+	enum ktrace_storage storage;
 	u32 key_words, value_words;
 	u32 entries;
 	u32 mask; /* of a slot's or bucket's index */
 	u32 stride; /* in words, between slots or nodes */
 	u64 seed; /* keeps a traced program from choosing keys that collide */
-
-	/* An aggregate */
-	struct ktrace_table **tables; /* two for each CPU */
-	unsigned int generation;
 	u64 flip; /* xor that makes the better of two values the greater, unsigned */
 
-	/* A shared map */
+	/* Per CPU */
+	struct ktrace_table **tables; /* two generations, of one for each CPU */
+	struct ktrace_table **live; /* the generation that programs update */
+
+	/* In tasks */
+	u32 first_word;
+
+	/* Shared */
 	struct ktrace_bucket *buckets;
 	u64 *nodes;
 	atomic64_t free_nodes;
+	atomic64_t length;
+};
 
-	/* A task map */
-	u32 first_word;
+/* An aggregate's value. */
+struct ktrace_totals {
+	local_t count;
+	local_t result;
 };
 
 static inline bool ktrace_map_is_aggregate(const struct ktrace_map *map)
@@ -40,11 +50,11 @@ static inline size_t ktrace_map_entry_words(const struct ktrace_map *map)
 	return map->key_words + map->value_words;
 }
 
-static __always_inline u64 ktrace_map_hash(const struct ktrace_map *map, const u64 *key)
+static __always_inline u64 ktrace_map_hash(const struct ktrace_map *map, const u64 *key, u32 words)
 {
 	u64 hash = map->seed;
 
-	for (u32 i = 0; i < map->key_words; i++) {
+	for (u32 i = 0; i < words; i++) {
 		hash = (hash ^ key[i]) * 0x9e3779b97f4a7c15ULL;
 		hash ^= hash >> 32;
 	}
@@ -66,6 +76,12 @@ static __always_inline void ktrace_words_copy(u64 *to, const u64 *from, u32 coun
 		to[i] = READ_ONCE(from[i]);
 }
 
+static __always_inline void ktrace_words_clear(u64 *words, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		WRITE_ONCE(words[i], 0);
+}
+
 int ktrace_map_init(struct ktrace_map *map, const struct ktrace_map_create *shape, u64 seed,
 		    const char **reason);
 void ktrace_map_destroy(struct ktrace_map *map);
@@ -80,7 +96,6 @@ size_t ktrace_map_parts(const struct ktrace_map *map);
 int ktrace_map_collect(struct ktrace_map *map, size_t part, bool clear, u64 *to);
 
 int ktrace_aggregate_init(struct ktrace_map *map);
-bool ktrace_aggregate_update(struct ktrace_map *map, unsigned int cpu, const u64 *key, u64 value);
 int ktrace_aggregate_collect(struct ktrace_map *map, size_t part, bool clear, u64 *to);
 
 int ktrace_shared_init(struct ktrace_map *map);
@@ -88,18 +103,31 @@ int ktrace_shared_apply(struct ktrace_map *map, enum ktrace_op op, const u64 *ke
 			u64 *out);
 int ktrace_shared_collect(struct ktrace_map *map, size_t part, bool clear, u64 *to);
 
+static __always_inline void ktrace_totals_fold(const struct ktrace_map *map,
+					       struct ktrace_totals *totals, u64 value)
+{
+	local_inc(&totals->count);
+	if (likely(map->kind == KTRACE_MAP_SUM)) {
+		local_add(value, &totals->result);
+		return;
+	}
+	for (u64 best = local_read(&totals->result); (value ^ map->flip) > (best ^ map->flip);
+	     best = local_read(&totals->result))
+		local_cmpxchg(&totals->result, best, value);
+}
+
 /* What a map's operation does to a value that exists. @in may be @out. */
-static __always_inline void ktrace_value_apply(const struct ktrace_map *map, enum ktrace_op op,
-					       u64 *value, const u64 *in, u64 *out)
+static __always_inline void ktrace_value_apply(enum ktrace_op op, u64 *value, u32 words,
+					       const u64 *in, u64 *out)
 {
 	if (op == KTRACE_OP_GET)
-		ktrace_words_copy(out, value, map->value_words);
+		ktrace_words_copy(out, value, words);
 	else if (op == KTRACE_OP_SET)
-		ktrace_words_copy(value, in, map->value_words);
+		ktrace_words_copy(value, in, words);
 	else if (op == KTRACE_OP_INCREASE)
 		*out = local_add_return(*in, (local_t *)value);
 	else
-		memset(value, 0, map->value_words * sizeof(u64));
+		ktrace_words_clear(value, words);
 }
 
 #endif

@@ -13,6 +13,7 @@
 #include <linux/percpu.h>
 #include <linux/slab.h>
 #include <linux/string.h>
+#include <linux/swab.h>
 #include <asm/local.h>
 
 static inline void *ktrace_engine_alloc(size_t bytes)
@@ -24,5 +25,6 @@ static inline void *ktrace_engine_alloc(size_t bytes)
 #endif
 
 #include "uapi/program.h"
+#include "uapi/ring.h"
 
 #endif

@@ -107,6 +107,7 @@ static void unlink_node(struct ktrace_map *map, u32 *link)
 
 	WRITE_ONCE(*link, node_at(map, gone)->next);
 	free_node(map, gone);
+	atomic64_add(-1, &map->length);
 }
 
 static int apply(struct ktrace_map *map, u32 *link, enum ktrace_op op, const u64 *key,
@@ -130,7 +131,10 @@ static int apply(struct ktrace_map *map, u32 *link, enum ktrace_op op, const u64
 		node = node_at(map, *link);
 		WRITE_ONCE(node->next, 0);
 		ktrace_words_copy(node->key, key, map->key_words);
-		memset(node->key + map->key_words, 0, map->value_words * sizeof(u64));
+		ktrace_words_clear(node->key + map->key_words, map->value_words);
+		if (op == KTRACE_OP_AGGREGATE && map->kind != KTRACE_MAP_SUM)
+			node->key[map->key_words + 1] = *in;
+		atomic64_add(1, &map->length);
 	}
 
 	if (op == KTRACE_OP_DELETE) {
@@ -138,8 +142,10 @@ static int apply(struct ktrace_map *map, u32 *link, enum ktrace_op op, const u64
 	} else if (op == KTRACE_OP_INTERN) {
 		node->key[map->key_words] = *link;
 		*out = *link;
+	} else if (op == KTRACE_OP_AGGREGATE) {
+		ktrace_totals_fold(map, (struct ktrace_totals *)&node->key[map->key_words], *in);
 	} else {
-		ktrace_value_apply(map, op, node->key + map->key_words, in, out);
+		ktrace_value_apply(op, node->key + map->key_words, map->value_words, in, out);
 	}
 	return 0;
 }
@@ -148,7 +154,8 @@ static int apply(struct ktrace_map *map, u32 *link, enum ktrace_op op, const u64
 int ktrace_shared_apply(struct ktrace_map *map, enum ktrace_op op, const u64 *key, const u64 *in,
 			u64 *out)
 {
-	struct ktrace_bucket *bucket = &map->buckets[ktrace_map_hash(map, key) & map->mask];
+	u64 hash = ktrace_map_hash(map, key, map->key_words);
+	struct ktrace_bucket *bucket = &map->buckets[hash & map->mask];
 	unsigned long flags;
 	int error;
 

@@ -3,7 +3,7 @@
 #include "kmod/engine/opcodes.h"
 
 enum operand { R_NONE, R_ONE, R_TWO, R_COUNT, R_BYTES, R_KEY, R_VALUE, R_TARGET };
-enum immediate { I_ZERO, I_ANY, I_COUNT, I_BYTES, I_AGGREGATE, I_STORE, I_SHARED };
+enum immediate { I_ZERO, I_ANY, I_COUNT, I_BYTES, I_ARG, I_AGGREGATE, I_STORE, I_SHARED };
 
 struct rule {
 	u8 dst, a, b, imm;
@@ -11,7 +11,7 @@ struct rule {
 	u16 cost;
 };
 
-#define RULE(name, handler, dst, a, b, imm, modes, cost) \
+#define RULE(name, handler, next, dst, a, b, imm, modes, cost) \
 	[KTRACE_OP_##name] = { R_##dst, R_##a, R_##b, I_##imm, modes, cost },
 
 static const struct rule rules[KTRACE_OPS] = { KTRACE_OPCODES(RULE) };
@@ -22,6 +22,14 @@ struct check {
 	u32 cost;
 };
 
+static bool is_fitting(const struct ktrace_map *map, enum immediate wanted)
+{
+	if (wanted == I_AGGREGATE)
+		return ktrace_map_is_aggregate(map);
+	return map->storage == KTRACE_STORAGE_SHARED ||
+	       (map->storage == KTRACE_STORAGE_TASK && wanted == I_STORE);
+}
+
 static const char *check_map(struct check *check, enum immediate wanted,
 			     struct ktrace_map *const *maps, u32 map_count)
 {
@@ -30,10 +38,7 @@ static const char *check_map(struct check *check, enum immediate wanted,
 	if (id >= map_count)
 		return "no such map";
 	check->map = maps[array_index_nospec(id, map_count)];
-	if (ktrace_map_is_aggregate(check->map) != (wanted == I_AGGREGATE) ||
-	    (wanted == I_SHARED && check->map->kind != KTRACE_MAP_SHARED))
-		return "the wrong kind of map";
-	return NULL;
+	return is_fitting(check->map, wanted) ? NULL : "the wrong kind of map";
 }
 
 static const char *check_immediate(struct check *check, enum immediate wanted,
@@ -50,6 +55,8 @@ static const char *check_immediate(struct check *check, enum immediate wanted,
 		return imm && imm <= KTRACE_REGISTERS ? NULL : "a count is out of range";
 	case I_BYTES:
 		return imm && imm <= KTRACE_REGISTERS * sizeof(u64) ? NULL : "a size is out of range";
+	case I_ARG:
+		return imm < KTRACE_MAX_ARGS ? NULL : "an argument is out of range";
 	default:
 		return check_map(check, wanted, maps, map_count);
 	}
@@ -124,7 +131,7 @@ const char *ktrace_verify(struct ktrace_program *program, struct ktrace_map *con
 			  u32 map_count, u32 *rejected)
 {
 	program->cost_before[0] = 0;
-	program->may_put = false;
+	program->reads_args = false;
 	for (u32 at = 0; at < program->count; at++) {
 		struct check check = { .insn = &program->insns[at] };
 		const char *reason = check_insn(&check, at, program->count, maps, map_count);
@@ -136,9 +143,7 @@ const char *ktrace_verify(struct ktrace_program *program, struct ktrace_map *con
 			*rejected = at;
 			return reason;
 		}
-		program->may_put |= check.insn->op == KTRACE_OP_PUT ||
-				    check.insn->op == KTRACE_OP_CAPTURE ||
-				    check.insn->op == KTRACE_OP_FILE;
+		program->reads_args |= check.insn->op == KTRACE_OP_ARG;
 	}
 	return NULL;
 }

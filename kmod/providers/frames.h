@@ -23,6 +23,7 @@
 struct ktrace_frame {
 	unsigned long hook;
 	struct ktrace_pending call;
+	u64 args[KTRACE_ARCH_ARG_WORDS]; /* only if a program will read them */
 };
 
 extern struct kretprobe ktrace_frame_pool;

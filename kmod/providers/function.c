@@ -46,7 +46,7 @@ static noinline void miss_return(unsigned long ip, unsigned long sessions, u64 n
 }
 
 static __always_inline void await_return(unsigned long ip, struct pt_regs *regs,
-					 unsigned long sessions, u64 newest)
+					 unsigned long sessions, u64 newest, bool keeps_args)
 {
 	struct ktrace_frame *frame;
 
@@ -60,25 +60,43 @@ static __always_inline void await_return(unsigned long ip, struct pt_regs *regs,
 		miss_return(ip, sessions, newest, KTRACE_MISSED_FRAMES);
 		return;
 	}
-	*frame = (struct ktrace_frame){ ip, { sessions, newest, ktrace_clock_ticks() } };
+	frame->hook = ip;
+	frame->call = (struct ktrace_pending){ sessions, newest, ktrace_clock_ticks() };
+	if (keeps_args)
+		memcpy(frame->args, ktrace_arch_arg_words(regs), sizeof(frame->args));
 }
 
 /*
- * Goes on from @site. This and enter_oddly() turn preemption back on, so that
+ * Goes on from @site. This and the next two turn preemption back on, so that
  * on_entry() can end in a jump to them and needs no stack frame.
  */
 static noinline void enter_from(struct ktrace_site *site, unsigned long ip, struct pt_regs *regs,
 				struct ktrace_task *task, unsigned long sessions)
 {
 	unsigned int outer = ktrace_context_swap(ktrace_context_now());
+	u8 kept_args = 0;
 	u64 newest = 0;
 
-	for (; site; site = ktrace_site_next(site))
-		if (site->hook == ip && site->session_bit & sessions)
-			newest = ktrace_hit_enter(site, task, regs, newest, KTRACE_PROBE_ENTRY);
+	for (; site; site = ktrace_site_next(site)) {
+		if (site->hook != ip || !(site->session_bit & sessions))
+			continue;
+		if (site->at_entry == KTRACE_ACTION_NONE)
+			kept_args |= site->arg_count;
+		newest = ktrace_hit_enter(site, task, regs, newest, KTRACE_PROBE_ENTRY);
+	}
 	if (newest)
-		await_return(ip, regs, sessions, newest);
+		await_return(ip, regs, sessions, newest, kept_args);
 	ktrace_context_set(outer);
+	preempt_enable_notrace();
+}
+
+/* The usual way for a program: its site is the last, and no other hit is in progress. */
+static noinline void enter_program(struct ktrace_site *site, struct ktrace_task *task,
+				   struct pt_regs *regs)
+{
+	ktrace_context_set(ktrace_context_now());
+	ktrace_hit_run(site, task, regs, ktrace_arch_arg_words(regs), 0, false);
+	ktrace_context_set(0);
 	preempt_enable_notrace();
 }
 
@@ -117,9 +135,13 @@ static void on_entry(unsigned long ip, unsigned long caller, struct ftrace_ops *
 	if (unlikely(sessions & ktrace_cgroup_sessions))
 		return enter_oddly(ip, regs);
 
-	for_each_site_at(site, ip, sessions)
-		if (!ktrace_hit_inline(site, task, regs, 0, KTRACE_PROBE_ENTRY))
-			return enter_from(site, ip, regs, task, sessions);
+	for_each_site_at(site, ip, sessions) {
+		if (ktrace_hit_inline(site, task, regs, 0, KTRACE_PROBE_ENTRY))
+			continue;
+		if (site->at_entry == KTRACE_ACTION_INTERPRET && !site->chain.next)
+			return enter_program(site, task, regs);
+		return enter_from(site, ip, regs, task, sessions);
+	}
 	preempt_enable_notrace();
 }
 NOKPROBE_SYMBOL(on_entry);
@@ -145,7 +167,8 @@ static noinline void return_from(struct ktrace_site *site, const struct ktrace_f
 		else if (is_unwatched())
 			this_cpu_inc(site->tally->missed[KTRACE_MISSED_IDLE]);
 		else
-			ktrace_hit_run(site, ktrace_task_current(), regs, frame->call.ticks);
+			ktrace_hit_run(site, ktrace_task_current(), regs, frame->args,
+				       frame->call.ticks, false);
 	}
 	ktrace_context_set(outer);
 }

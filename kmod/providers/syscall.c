@@ -43,14 +43,15 @@ static __always_inline struct ktrace_site *begin_call(struct ktrace_task *task, 
 	return site;
 }
 
-static void enter(struct ktrace_task *task, struct pt_regs *regs, unsigned int number,
-		  unsigned long sessions)
+static __always_inline void enter(struct ktrace_task *task, struct pt_regs *regs,
+				  unsigned int number, unsigned long sessions, const bool is_late)
 {
 	struct ktrace_site *site = begin_call(task, regs, ktrace_arch_syscall_abi(), number, sessions);
 	u64 newest = 0;
 
 	for (; site; site = ktrace_site_next(site))
-		if (site->session_bit & sessions)
+		if (site->session_bit & sessions &&
+		    !(is_late && site->is_strict && site->kind == KTRACE_PROBE_SYSCALL_ENTRY))
 			newest = ktrace_hit_enter(site, task, regs, newest,
 						  KTRACE_PROBE_SYSCALL_ENTRY);
 	task->call.newest = newest;
@@ -66,11 +67,11 @@ static __always_inline void leave(struct ktrace_task *task, struct pt_regs *regs
 	if (!task->call.newest)
 		return;
 	ktrace_for_each_site(site, task->call_sites, task->call.sessions & ktrace_running) {
-		if (!ktrace_site_awaits(site, task->call.newest))
+		if (!ktrace_site_awaits(site, task->call.newest) || (!regs && site->is_strict))
 			continue;
 		if (!regs || !entered ||
 		    !ktrace_hit_inline(site, task, regs, entered, KTRACE_PROBE_SYSCALL))
-			ktrace_hit_run(site, task, regs, entered);
+			ktrace_hit_run(site, task, regs, task->call_slots, entered, true);
 	}
 	task->call.newest = 0;
 }
@@ -84,7 +85,7 @@ static noinline void enter_late(struct ktrace_task *task, struct pt_regs *regs,
 	/* A debugger skipped it, or sigreturn has wiped its number. */
 	if (number == -1)
 		return;
-	enter(task, regs, number, sessions);
+	enter(task, regs, number, sessions, true);
 	leave(task, regs, 0);
 }
 
@@ -95,7 +96,7 @@ static noinline void enter_late(struct ktrace_task *task, struct pt_regs *regs,
 static noinline void enter_in_full(struct ktrace_task *task, struct pt_regs *regs, long number)
 {
 	ktrace_context_set(KTRACE_TASK_CONTEXT);
-	enter(task, regs, number, ktrace_target_sessions(task));
+	enter(task, regs, number, ktrace_target_sessions(task), false);
 	ktrace_context_set(0);
 	preempt_enable_notrace();
 }

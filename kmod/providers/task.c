@@ -52,7 +52,7 @@ static void fire(enum ktrace_task_event event, struct task_struct *subject, u64 
 			continue;
 		slots[0] = task_pid_nr_ns(subject, session->pid_namespace);
 		slots[1] = task_tgid_nr_ns(subject, session->pid_namespace);
-		ktrace_hit_run_event(site, ktrace_task_current(), slots, may_wait);
+		ktrace_hit_run(site, ktrace_task_current(), NULL, slots, 0, may_wait);
 	}
 	if (may_wait && entry->behind)
 		ktrace_wait_queue(entry);

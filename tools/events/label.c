@@ -5,6 +5,7 @@
 static const char *const kinds[] = {
 	[KTRACE_PROBE_ENTRY] = "entry",
 	[KTRACE_PROBE_RETURN] = "return",
+	[KTRACE_PROBE_SYSCALL_ENTRY] = "syscall-entry",
 	[KTRACE_PROBE_SYSCALL] = "syscall",
 	[KTRACE_PROBE_TRACEPOINT] = "tracepoint",
 	[KTRACE_PROBE_RAW_TRACEPOINT] = "rawtracepoint",
@@ -83,7 +84,7 @@ static const char *const coverages[] = {
 #define COUNTER(key, member) \
 	KTRACE_STORE_NUMBER(key, struct ktrace_summary, counters.member, UINT64_MAX)
 
-_Static_assert(KTRACE_LOSSES == 3 && KTRACE_MISSES == 5, "each cause has a key below");
+_Static_assert(KTRACE_LOSSES == 3 && KTRACE_MISSES == 7, "each cause has a key below");
 
 const struct ktrace_stored ktrace_stored_summary[] = {
 	KTRACE_STORE_STRING("probe", struct ktrace_summary, probe),
@@ -101,6 +102,8 @@ const struct ktrace_stored ktrace_stored_summary[] = {
 	COUNTER("missed_frames", missed[KTRACE_MISSED_FRAMES]),
 	COUNTER("missed_nmi", missed[KTRACE_MISSED_NMI]),
 	COUNTER("missed_kprobe", missed[KTRACE_MISSED_KPROBE]),
+	COUNTER("missed_hidden", missed[KTRACE_MISSED_HIDDEN]),
+	COUNTER("missed_overrun", missed[KTRACE_MISSED_OVERRUN]),
 	COUNTER("untracked", untracked),
 	COUNTER("unarmed", unarmed),
 	{},

@@ -38,6 +38,9 @@ int ktrace_map_create(struct ktrace_session *session, const struct ktrace_map_cr
 	if (error)
 		return error;
 	session->maps[create.map] = create;
+	/* A reader gets the tid as the key. */
+	if (create.kind == KTRACE_MAP_TASK)
+		session->maps[create.map].key_words = 1;
 	return create.map;
 }
 
@@ -70,7 +73,7 @@ static size_t merge(struct ktrace_map_create *shape, uint64_t *entries, size_t c
 	uint64_t *last = NULL;
 
 	qsort_r(entries, count, words * sizeof(*entries), compare_keys, shape);
-	if (shape->kind == KTRACE_MAP_SHARED)
+	if (shape->kind > KTRACE_MAP_MAX)
 		return count;
 	for (const uint64_t *entry = entries; count--; entry += words) {
 		if (last && !compare_keys(last, entry, shape))

@@ -22,6 +22,10 @@ static const char *const misses[KTRACE_MISSES] = {
 		"returns cannot be hooked inside an NMI or a breakpoint; probe the entry instead",
 	[KTRACE_MISSED_KPROBE] =
 		"another kprobe's handler was running (this counts any task's calls); probe the function's entry instead",
+	[KTRACE_MISSED_HIDDEN] =
+		"perf kept their fields back, as it does when another tool's BPF program drops them or one tracepoint fires inside another; use a rawtracepoint",
+	[KTRACE_MISSED_OVERRUN] =
+		"the CPU was held up for more than the timer's period; lower the rate",
 };
 
 static void tell_probe(const struct ktrace_summary *summary)

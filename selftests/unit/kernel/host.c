@@ -76,6 +76,21 @@ bool ktrace_host_read(void *to, u64 address, size_t size, unsigned int mode)
 	return found;
 }
 
+/* Only the first page is quick, so that both ways are tried. */
+bool ktrace_host_peek(u64 address, unsigned int mode, u64 *value)
+{
+	if (mode != KTRACE_SIZE_MASK || address - HOST_MEMORY > PAGE_SIZE - sizeof(*value))
+		return false;
+	return ktrace_host_read(value, address, sizeof(*value), mode);
+}
+
+/* Each path is as many bytes as its address, if they fit. */
+long ktrace_host_path(u64 address, char *to, size_t room)
+{
+	memset(to, 'p', room);
+	return address ? (long)MIN(address, room) : -EFAULT;
+}
+
 size_t ktrace_host_string_length(u64 address, size_t most)
 {
 	size_t left = HOST_UNMAPPED - address, length;

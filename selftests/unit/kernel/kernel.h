@@ -18,6 +18,8 @@ typedef int64_t s64;
 
 #define __percpu
 #define noinline __attribute__((__noinline__))
+#define __maybe_unused __attribute__((unused))
+#define swab64 __builtin_bswap64
 #define likely(test) (test)
 #define unlikely(test) (test)
 
@@ -65,6 +67,7 @@ typedef u64 local_t;
 typedef s64 atomic64_t;
 #define atomic64_read local_read
 #define atomic64_read_acquire local_read
+#define atomic64_add local_add
 #define atomic64_set local_set
 #define atomic64_try_cmpxchg(place, old, new) \
 	__atomic_compare_exchange_n(place, old, new, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
