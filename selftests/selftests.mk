@@ -49,7 +49,7 @@ build/selftests/bench/peer.bpf.o: selftests/bench/peer.bpf.c
 	@mkdir -p $(@D)
 	clang -target bpf -O2 -g -Wall -Werror -I/usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<
 
-selftests: $(addprefix build/selftests/strace/,calls calls32 cases)
+selftests: $(addprefix build/selftests/strace/,calls calls32 cases rare)
 
 build/selftests/strace/%: selftests/strace/%.c
 	@mkdir -p $(@D)

@@ -178,6 +178,15 @@ void ktrace_print_pointer(struct ktrace_view *view, const struct ktrace_shape *s
 	ktrace_put_target(view, shape->target, bytes);
 }
 
+void ktrace_print_answered(struct ktrace_view *view, const struct ktrace_shape *shape,
+			   uint64_t value)
+{
+	if (view->error)
+		view->memory = &view->entry;
+	ktrace_print_pointer(
+		view, SHAPE(.target = view->error ? shape->members->shape : shape->target), value);
+}
+
 /* A number that the call can change, such as an offset. */
 void ktrace_print_changed(struct ktrace_view *view, const struct ktrace_shape *shape,
 			  uint64_t value)
@@ -263,6 +272,16 @@ void ktrace_print_array(struct ktrace_view *view, const struct ktrace_shape *sha
 	    field->flags & KTRACE_FIELD_MISSING)
 		putf(view, " /* %#" PRIx64 " */", value + field->size / stride * stride);
 	put(view, "]");
+}
+
+void ktrace_put_array(struct ktrace_view *view, const struct ktrace_shape *element,
+		      uint64_t address, uint64_t count)
+{
+	const uint64_t *frame = view->frame;
+
+	view->frame = &count;
+	ktrace_print_array(view, SHAPE(.target = element), address);
+	view->frame = frame;
 }
 
 /* A structure that starts with seconds and a part of one, which has @count digits. */

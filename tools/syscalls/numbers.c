@@ -282,7 +282,8 @@ void ktrace_print_explained(struct ktrace_view *view, const struct ktrace_shape 
 
 	ktrace_put_value(view, shape->target, value);
 	if (!value && (meaning->print == ktrace_print_signal ||
-		       (meaning->print == ktrace_print_flags && !meaning->field)))
+		       (meaning->print == ktrace_print_flags && !meaning->field &&
+			meaning->names->list->value)))
 		return;
 	put(view, " (");
 	ktrace_text_string(view->text, shape->members->name);

@@ -11,7 +11,8 @@
 extern const struct ktrace_description ktrace_file_calls[], ktrace_stat_calls[],
 	ktrace_control_calls[], ktrace_ioctl_calls[], ktrace_poll_calls[], ktrace_memory_calls[],
 	ktrace_process_calls[], ktrace_exec_calls[], ktrace_resource_calls[], ktrace_signal_calls[],
-	ktrace_time_calls[], ktrace_socket_calls[], ktrace_ipc_calls[], ktrace_system_calls[];
+	ktrace_time_calls[], ktrace_socket_calls[], ktrace_ipc_calls[], ktrace_system_calls[],
+	ktrace_async_calls[], ktrace_inspection_calls[];
 
 typedef void ktrace_printer_t(struct ktrace_view *view, const struct ktrace_shape *shape,
 			      uint64_t value);
@@ -27,7 +28,7 @@ ktrace_printer_t ktrace_print_decimal, ktrace_print_hex, ktrace_print_octal, ktr
 	ktrace_print_buffer, ktrace_print_binary, ktrace_print_path_buffer, ktrace_print_pointer,
 	ktrace_print_changed, ktrace_print_array, ktrace_print_signal, ktrace_print_sigset,
 	ktrace_print_sockaddr, ktrace_print_payload, ktrace_print_control, ktrace_print_seconds,
-	ktrace_print_explained;
+	ktrace_print_explained, ktrace_print_answered;
 ktrace_bytes_printer_t ktrace_print_struct, ktrace_print_elements, ktrace_print_chars,
 	ktrace_print_siginfo, ktrace_print_dated, ktrace_put_members, ktrace_put_target;
 ktrace_capturer_t ktrace_capture_fd, ktrace_capture_socket, ktrace_capture_string,
@@ -74,6 +75,8 @@ void ktrace_put_object(struct ktrace_view *view, const struct ktrace_shape *shap
 		       const void *bytes);
 bool ktrace_put_elements(struct ktrace_view *view, const struct ktrace_shape *element,
 			 const void *bytes, size_t size, uint64_t count, bool is_fixed);
+void ktrace_put_array(struct ktrace_view *view, const struct ktrace_shape *element,
+		      uint64_t address, uint64_t count);
 void ktrace_put_arg(struct ktrace_view *view, unsigned int index);
 void ktrace_put_address(struct ktrace_view *view, uint64_t address);
 void ktrace_put_enum(struct ktrace_view *view, const struct ktrace_names *names, uint64_t value);
@@ -86,6 +89,8 @@ void ktrace_put_quoted(struct ktrace_view *view, const void *bytes, size_t size,
 /* Puts up to the style's limit of @size bytes, and dots for the rest. */
 void ktrace_put_limited(struct ktrace_view *view, const void *bytes, size_t size,
 			enum ktrace_hex hex);
+void ktrace_put_hardware_address(struct ktrace_view *view, const void *bytes, size_t size);
+void ktrace_put_netlink(struct ktrace_view *view, const char *bytes, size_t size, int protocol);
 void ktrace_put_date(struct ktrace_view *view, int64_t seconds, uint64_t part, int digits);
 void ktrace_note_path(struct ktrace_view *view, const char *path, size_t length);
 void ktrace_dump(struct ktrace_view *view, uint64_t address, size_t size);
@@ -132,7 +137,8 @@ extern const struct ktrace_shape ktrace_int_shape, ktrace_uint_shape, ktrace_lon
 	ktrace_dirfd_shape, ktrace_path_shape, ktrace_string_shape,
 	ktrace_absent_shape, ktrace_timespec_shape, ktrace_timeval_shape, ktrace_rusage_shape,
 	ktrace_siginfo_shape, ktrace_sigevent_shape, ktrace_sockaddr_shape, ktrace_open_shape,
-	ktrace_iovec_in_shape, ktrace_iovec_out_shape, ktrace_ucred_shape;
+	ktrace_iovec_in_shape, ktrace_iovec_out_shape, ktrace_ucred_shape,
+	ktrace_interface_shape, ktrace_inet_shape;
 
 #define INT		(&ktrace_int_shape)
 #define UINT		(&ktrace_uint_shape)
@@ -154,6 +160,8 @@ extern const struct ktrace_shape ktrace_int_shape, ktrace_uint_shape, ktrace_lon
 #define RUSAGE		(&ktrace_rusage_shape)
 #define SIGINFO		(&ktrace_siginfo_shape)
 #define OPEN_FLAGS	(&ktrace_open_shape)
+#define INTERFACE	(&ktrace_interface_shape)
+#define INET_ADDRESS	(&ktrace_inet_shape)
 #define NEW_FD		.result = FD
 
 #define CUSTOM(function, ...)	SHAPE(.print = function, __VA_ARGS__)
@@ -176,6 +184,8 @@ extern const struct ktrace_shape ktrace_int_shape, ktrace_uint_shape, ktrace_lon
 #define EXPLAINED(number, label, meaning) \
 	.result = CUSTOM(ktrace_print_explained, BYTES(4), .target = number, \
 			 .members = &(const struct ktrace_member){ .name = label, .shape = meaning })
+#define NUMBER_OR(set)		CUSTOM(ktrace_print_named_number, BYTES(4), .is_signed = true, \
+				       .names = NAMES(set))
 #define CHARS(n)		SHAPE(.print_bytes = ktrace_print_chars, .target = UNSIGNED(1), \
 				      .count = n)
 #define ELEMENTS(type, n)	SHAPE(.print_bytes = ktrace_print_elements, .target = type, \
@@ -193,6 +203,10 @@ extern const struct ktrace_shape ktrace_int_shape, ktrace_uint_shape, ktrace_lon
 #define CHANGED(type)		REFERENCE(ktrace_print_changed, ktrace_capture_pointer, \
 					  .target = type, BOTH, .is_late = true, \
 					  .written = KTRACE_ON_ANY)
+/* A structure that holds a @question at the entry, and the @answer if the call works. */
+#define ANSWERED(question, answer) \
+	REFERENCE(ktrace_print_answered, ktrace_capture_pointer, .target = answer, BOTH, \
+		  .is_late = true, .written = KTRACE_ON_ANY, MEMBERS(PAD(question)))
 #define ARRAY(type, ...)	REFERENCE(ktrace_print_array, ktrace_capture_array, \
 					  .target = type, __VA_ARGS__)
 #define BUFFER(printer, n, ...)	REFERENCE(printer, ktrace_capture_buffer, .length = n, __VA_ARGS__)

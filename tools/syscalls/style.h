@@ -35,6 +35,7 @@ struct ktrace_call_style {
 	char **paths; /* if any, only calls on one of them are wanted */
 	size_t path_count;
 	bool names_pids;
+	char *(*name_interface)(unsigned int index, char *name); /* NULL, or as if_indextoname() */
 	uint32_t
 		dumps; /* KTRACE_CALL_READS and KTRACE_CALL_WRITES, if their data is wanted whole */
 };

@@ -192,7 +192,7 @@ static inline unsigned int ktrace_shape_phases(const struct ktrace_shape *shape)
 
 size_t ktrace_shape_size(const struct ktrace_shape *shape, enum ktrace_model model);
 
-#define KTRACE_MAX_MEMBERS 24
+#define KTRACE_MAX_MEMBERS 28
 
 /* Finds the offset of each member of a structure, and returns its size. */
 size_t ktrace_shape_lay_out(const struct ktrace_shape *shape, enum ktrace_model model,

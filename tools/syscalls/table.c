@@ -13,7 +13,7 @@ static const struct ktrace_description *const files[] = {
 	ktrace_file_calls,     ktrace_stat_calls,   ktrace_control_calls, ktrace_ioctl_calls,
 	ktrace_poll_calls,     ktrace_memory_calls, ktrace_process_calls, ktrace_exec_calls,
 	ktrace_resource_calls, ktrace_signal_calls, ktrace_time_calls,	  ktrace_socket_calls,
-	ktrace_ipc_calls,      ktrace_system_calls,
+	ktrace_ipc_calls,      ktrace_system_calls, ktrace_async_calls,	  ktrace_inspection_calls,
 };
 
 static const struct ktrace_description unknown =
@@ -147,7 +147,8 @@ static void add_ipc_subcalls(struct ktrace_syscall *syscall)
 							   .index = FIRST_IPC_CALL + i,
 							   .number = ipc_calls[i].number,
 							   .model = KTRACE_MODEL_I386 };
-		describe(&ipc_subcalls[i], find_respelt(name, strlen(name), "_ipc") ?: find(name));
+		describe(&ipc_subcalls[i], find_respelt(name, strlen(name), "_ipc")
+						   ?: find_for_i386(&ipc_subcalls[i]));
 		memcpy(ipc_subcalls[i].slots, ipc_calls[i].slots, sizeof(ipc_calls[i].slots));
 	}
 	syscall->subcalls = ipc_subcalls;

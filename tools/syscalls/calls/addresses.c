@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Socket addresses. */
 #include <arpa/inet.h>
+#include <linux/if_arp.h>
 #include <linux/if_packet.h>
 #include <linux/netlink.h>
 #include <sys/param.h>
@@ -17,6 +18,41 @@ union address {
 	struct sockaddr_ll packet;
 };
 
+#define LOOPBACK_INDEX 1
+
+/* Only the loopback's name is known away from the machine. */
+static void print_interface(struct ktrace_view *view, const struct ktrace_shape *shape,
+			    uint64_t value)
+{
+	char buffer[IFNAMSIZ];
+	const char *name = value == LOOPBACK_INDEX ? "lo" : NULL;
+
+	if (value && view->style->name_interface)
+		name = view->style->name_interface(value, buffer);
+	if (!name) {
+		ktrace_text_unsigned(view->text, value);
+	} else if (ktrace_name_begin(view, 'd', value)) {
+		put(view, "if_nametoindex(");
+		ktrace_put_quoted(view, name, strlen(name), 0);
+		put(view, ")");
+		ktrace_name_end(view);
+	}
+}
+
+static void print_inet(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)
+{
+	putf(view, "inet_addr(\"%s\")", inet_ntoa((struct in_addr){ value }));
+}
+
+const struct ktrace_shape ktrace_interface_shape = { print_interface, BYTES(4) };
+const struct ktrace_shape ktrace_inet_shape = { print_inet, BYTES(4) };
+
+void ktrace_put_hardware_address(struct ktrace_view *view, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		putf(view, i ? ":%02x" : "%02x", ((const uint8_t *)bytes)[i]);
+}
+
 static void put_local(struct ktrace_view *view, const char *path, size_t room)
 {
 	put(view, ", sun_path=");
@@ -30,22 +66,37 @@ static void put_local(struct ktrace_view *view, const char *path, size_t room)
 
 static void put_inet6(struct ktrace_view *view, const struct sockaddr_in6 *address, size_t size)
 {
+	bool is_local = IN6_IS_ADDR_LINKLOCAL(&address->sin6_addr) ||
+			IN6_IS_ADDR_MC_LINKLOCAL(&address->sin6_addr);
 	char text[INET6_ADDRSTRLEN];
 
 	putf(view,
 	     ", sin6_port=htons(%u), sin6_flowinfo=htonl(%u), inet_pton(AF_INET6, \"%s\", &sin6_addr)",
 	     ntohs(address->sin6_port), ntohl(address->sin6_flowinfo),
 	     inet_ntop(AF_INET6, &address->sin6_addr, text, sizeof(text)));
-	if (size >= sizeof(*address))
-		putf(view, ", sin6_scope_id=%u", address->sin6_scope_id);
+	if (size < sizeof(*address))
+		return;
+	put(view, ", sin6_scope_id=");
+	ktrace_put_value(view, is_local ? INTERFACE : UINT, address->sin6_scope_id);
 }
 
 static void put_packet(struct ktrace_view *view, const struct sockaddr_ll *address)
 {
 	put(view, ", sll_protocol=htons(");
 	ktrace_put_enum(view, NAMES(ethernet), ntohs(address->sll_protocol));
-	putf(view, "), sll_ifindex=%d, sll_hatype=%#x, sll_pkttype=%#x, sll_halen=%u",
-	     address->sll_ifindex, address->sll_hatype, address->sll_pkttype, address->sll_halen);
+	put(view, "), sll_ifindex=");
+	ktrace_put_value(view, INTERFACE, address->sll_ifindex);
+	put(view, ", sll_hatype=");
+	ktrace_put_enum(view, NAMES(hardware), address->sll_hatype);
+	put(view, ", sll_pkttype=");
+	ktrace_put_enum(view, NAMES(packet_type), address->sll_pkttype);
+	putf(view, ", sll_halen=%u", address->sll_halen);
+	if (!address->sll_halen)
+		return;
+	put(view, ", sll_addr=[");
+	ktrace_put_elements(view, HEX_OF(1), address->sll_addr, sizeof(address->sll_addr),
+			    address->sll_halen, true);
+	put(view, "]");
 }
 
 static void put_address(struct ktrace_view *view, const void *bytes, size_t size)
@@ -68,7 +119,7 @@ static void put_address(struct ktrace_view *view, const void *bytes, size_t size
 	} else if (family == AF_NETLINK && size >= sizeof(address.netlink)) {
 		putf(view, ", nl_pid=%d, nl_groups=%#08x", address.netlink.nl_pid,
 		     address.netlink.nl_groups);
-	} else if (family == AF_PACKET && size >= offsetof(struct sockaddr_ll, sll_addr)) {
+	} else if (family == AF_PACKET && size >= sizeof(address.packet)) {
 		put_packet(view, &address.packet);
 	} else if (rest) {
 		put(view, ", sa_data=");

@@ -22,17 +22,6 @@ static const struct ktrace_names wide_locks = { .list = (const struct ktrace_con
 							NAMED(SET_LOCK_WAITING_64, F_SETLKW64),
 							{} } };
 
-/* No header that user space sees names these. */
-static void print_dumpable(struct ktrace_view *view, const struct ktrace_shape *shape,
-			   uint64_t value)
-{
-	static const struct ktrace_constant list[] = {
-		NAMED(0, SUID_DUMP_DISABLE), NAMED(1, SUID_DUMP_USER), NAMED(2, SUID_DUMP_ROOT), {}
-	};
-
-	ktrace_put_enum(view, &(struct ktrace_names){ list, "SUID_DUMP_???" }, value);
-}
-
 static void print_wake_operation(struct ktrace_view *view, const struct ktrace_shape *shape,
 				 uint64_t value)
 {
@@ -98,22 +87,31 @@ static const struct ktrace_variant prctl_commands[] = {
 	WHEN(PR_GET_NAME, PRCTL(TASK_NAME(LATE))),
 	WHEN(PR_SET_PDEATHSIG, PRCTL(SIGNAL)),
 	WHEN(PR_GET_PDEATHSIG, PRCTL(OUT(SIGNAL))),
-	WHEN(PR_SET_DUMPABLE, PRCTL(CUSTOM(print_dumpable, LONG_BYTES))),
-	WHEN(PR_GET_DUMPABLE, PRCTL(), EXPLAINED(INT, "", CUSTOM(print_dumpable, LONG_BYTES))),
+	WHEN(PR_SET_DUMPABLE, PRCTL(ENUM(dumpable))),
+	WHEN(PR_GET_DUMPABLE, PRCTL(), EXPLAINED(INT, "", ENUM(dumpable))),
 	WHEN(PR_SET_KEEPCAPS, PRCTL(ULONG)),
 	WHEN(PR_GET_KEEPCAPS, PRCTL()),
 	WHEN(PR_SET_SECUREBITS, PRCTL(LONG_FLAGS(secure_bit))),
 	WHEN(PR_GET_SECUREBITS, PRCTL(), EXPLAINED(HEX, "", FLAGS(secure_bit))),
 	WHEN(PR_SET_SECCOMP, PRCTL(ENUM(seccomp_mode)), VARIANTS(1,
 	     WHEN(SECCOMP_MODE_FILTER, PRCTL(ENUM(seccomp_mode), FILTER)))),
-	WHEN(PR_GET_SECCOMP, PRCTL(), EXPLAINED(INT, "", ENUM(seccomp_mode))),
+	WHEN(PR_GET_SECCOMP, PRCTL()),
 	WHEN(PR_SET_TIMERSLACK, PRCTL(ULONG)),
 	WHEN(PR_GET_TIMERSLACK, PRCTL()),
 	WHEN(PR_SET_CHILD_SUBREAPER, PRCTL(ULONG)),
 	WHEN(PR_GET_CHILD_SUBREAPER, PRCTL(OUT(INT))),
 	WHEN(PR_SET_NO_NEW_PRIVS, PRCTL(ULONG, HEX, HEX, HEX)),
 	WHEN(PR_SET_THP_DISABLE, PRCTL(ULONG, HEX, HEX, HEX)),
-	WHEN(PR_SET_PTRACER, PRCTL(PID)),
+	WHEN(PR_SET_PTRACER, PRCTL(NUMBER_OR(ptracer))),
+	WHEN(PR_SET_MM, PRCTL(ENUM(memory_field), HEX, HEX, HEX)),
+	WHEN(PR_GET_SPECULATION_CTRL, PRCTL(ENUM(speculation)),
+	     EXPLAINED(HEX, "", FLAGS(speculation_state))),
+	WHEN(PR_SET_SPECULATION_CTRL, PRCTL(ENUM(speculation), ENUM(speculation_state))),
+	WHEN(PR_MCE_KILL_GET, PRCTL(HEX, HEX, HEX, HEX), EXPLAINED(INT, "", ENUM(memory_error))),
+	WHEN(PR_GET_TSC, PRCTL(OUT(ENUM(counter_access)))),
+	WHEN(PR_SET_TSC, PRCTL(ENUM(counter_access))),
+	WHEN(PR_TASK_PERF_EVENTS_DISABLE, PRCTL()),
+	WHEN(PR_TASK_PERF_EVENTS_ENABLE, PRCTL()),
 	WHEN(PR_GET_TID_ADDRESS, PRCTL(OUT(ADDRESS))),
 	WHEN(PR_SET_VMA, PRCTL(ENUM(vma), ADDRESS, ULONG, STRING)),
 	{}
@@ -121,6 +119,8 @@ static const struct ktrace_variant prctl_commands[] = {
 
 #define FUTEX(...)	ARGS(ADDRESS, SHAPE(FIELD(~FUTEX_CLOCK_REALTIME, futex, futex_clock)), \
 			     __VA_ARGS__)
+#define WAITERS		ARRAY(STRUCT(M(val, HEX_OF(8)), M(uaddr, HEX_OF(8)), \
+				     M(flags, FLAGS(futex_size)), PAD(UINT)), .length = 1)
 #define BITSET		ENUM(futex_bitset)
 
 static const struct ktrace_variant futex_commands[] = {
@@ -149,10 +149,11 @@ const struct ktrace_description ktrace_control_calls[] = {
 	     WHEN(ARCH_GET_GS, ARGS(ENUM(arch_prctl), OUT(ADDRESS))),
 	     WHEN(ARCH_GET_CPUID, ARGS(ENUM(arch_prctl))))),
 	CALL(seccomp, 0, ARGS(ENUM(seccomp), UINT, ADDRESS), VARIANTS(0,
-	     WHEN(SECCOMP_SET_MODE_FILTER, ARGS(ENUM(seccomp), FLAGS(seccomp_filter), FILTER)))),
+	     WHEN(SECCOMP_SET_MODE_FILTER, ARGS(ENUM(seccomp), FLAGS(seccomp_filter), FILTER)),
+	     WHEN(SECCOMP_GET_ACTION_AVAIL, ARGS(ENUM(seccomp), UINT, IN(ENUM(seccomp_action)))))),
 	CALL(futex, 0, FUTEX(UINT, ADDRESS, ADDRESS, HEX_OF(4)), .selector = 1,
 	     .mask = FUTEX_CMD_MASK, .variants = futex_commands),
-	CALL(futex_waitv, KTRACE_CALL_WIDE, ARGS(ADDRESS, UINT, HEX_OF(4), IN(TIMESPEC), ENUM(clock))),
+	CALL(futex_waitv, KTRACE_CALL_WIDE, ARGS(WAITERS, UINT, HEX_OF(4), IN(TIMESPEC), ENUM(clock))),
 	CALL(futex_wake, 0, ARGS(ADDRESS, HEX, INT, HEX_OF(4))),
 	CALL(futex_wait, KTRACE_CALL_WIDE,
 	     ARGS(ADDRESS, ULONG, HEX, HEX_OF(4), IN(TIMESPEC), ENUM(clock))),

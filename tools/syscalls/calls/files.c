@@ -4,9 +4,11 @@
 #include <linux/fcntl.h>
 #include <linux/mount.h>
 #include <linux/stat.h>
+#include <sys/param.h>
 
 #include "syscalls/shapes.h"
 
+#define HANDLE_BYTES 128
 #define FILE_TYPE 0170000
 #define MOUNT_MAGIC_MASK 0xffff0000
 
@@ -140,6 +142,42 @@ static void print_mount_string(struct ktrace_view *view, const struct ktrace_sha
 		ktrace_print_string(view, shape, value);
 }
 
+struct handle {
+	uint32_t size;
+	int32_t type;
+	char bytes[];
+};
+
+static void capture_handle(struct ktrace_capture *capture, const struct ktrace_shape *shape,
+			   unsigned int index)
+{
+	uint16_t address = ktrace_capture_value(capture, index);
+	uint16_t size = ktrace_capture_load(capture, address, 0, sizeof(uint32_t));
+
+	ktrace_capture_bytes(capture, address, ktrace_capture_least(capture, size, 0, HANDLE_BYTES),
+			     sizeof(struct handle), 0);
+}
+
+static void print_handle(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)
+{
+	const struct handle *before = ktrace_peek_before(view, value, sizeof(*before));
+	const struct handle *handle = ktrace_peek_or_print(view, value, sizeof(*handle));
+	size_t size = handle ? MIN(handle->size, HANDLE_BYTES) : 0;
+
+	if (!handle)
+		return;
+	put(view, "{handle_bytes=");
+	if (before && before->size != handle->size)
+		putf(view, "%u => ", before->size);
+	ktrace_text_unsigned(view->text, handle->size);
+	if (!(shape->is_late && view->error) &&
+	    (handle = ktrace_peek(view, value, sizeof(*handle) + size))) {
+		putf(view, ", handle_type=%d, f_handle=", handle->type);
+		ktrace_put_quoted(view, handle->bytes, size, KTRACE_HEX_ALWAYS);
+	}
+	put(view, "}");
+}
+
 /* _llseek() takes the high half first. */
 static void print_split_offset(struct ktrace_view *view, const struct ktrace_shape *shape,
 			       uint64_t value)
@@ -155,6 +193,7 @@ static void print_split_offset(struct ktrace_view *view, const struct ktrace_sha
 #define FILE_MODE	CUSTOM(ktrace_print_mode, BYTES(2))
 #define DEVICE		CUSTOM(ktrace_print_device, BYTES(4))
 #define ENTRIES(word)	REFERENCE(print_entries, capture_entries, LATE, .target = word)
+#define HANDLE(...)	REFERENCE(print_handle, capture_handle, __VA_ARGS__)
 #define VALUE_IN	BUFFER(print_attribute, 3)
 #define VALUE_OUT	BUFFER(print_attribute, 3, LATE, .by_result = true)
 #define LIST_OUT	BUFFER(print_attribute_list, 2, LATE, .by_result = true)
@@ -171,8 +210,9 @@ const struct ktrace_description ktrace_file_calls[] = {
 	     VARIANTS(2, WHEN(0, ARGS(DIRFD, PATH, OPEN_FLAGS), NEW_FD))),
 	CALL(openat2, ON_BOTH, ARGS(DIRFD, PATH, IN(&open_how), ULONG), NEW_FD),
 	CALL(creat, ON_BOTH, ARGS(PATH, MODE), NEW_FD),
-	CALL(name_to_handle_at, ON_BOTH, ARGS(DIRFD, PATH, ADDRESS, OUT(INT), AT_FLAGS)),
-	CALL(open_by_handle_at, ON_FD, ARGS(FD, ADDRESS, OPEN_FLAGS), NEW_FD),
+	CALL(name_to_handle_at, ON_BOTH, ARGS(DIRFD, PATH, HANDLE(BOTH, .is_late = true,
+	     .written = KTRACE_ON_ANY), OUT(INT), AT_FLAGS)),
+	CALL(open_by_handle_at, ON_FD, ARGS(FD, HANDLE(), OPEN_FLAGS), NEW_FD),
 	CALL(close, ON_FD, ARGS(FD)),
 	CALL(close_range, 0, ARGS(UINT, UINT, FLAGS(close_range))),
 	CALL(dup, ON_FD, ARGS(FD), NEW_FD),

@@ -2,11 +2,15 @@
 #include <asm/ioctls.h>
 #include <asm/termbits.h>
 #include <inttypes.h>
+#include <linux/fiemap.h>
 #include <linux/fs.h>
+#include <linux/nsfs.h>
+#include <linux/random.h>
 #include <linux/sockios.h>
 
 #include "syscalls/shapes.h"
 
+#define ETHERNET_BYTES 6
 #define INTERFACE_NAME_BYTES 16
 
 /* Drivers share some numbers, so all of a number's names print. */
@@ -108,6 +112,65 @@ static void print_keys(struct ktrace_view *view, const struct ktrace_shape *shap
 	put(view, "]");
 }
 
+static void print_hardware(struct ktrace_view *view, const struct ktrace_shape *shape,
+			   const void *bytes)
+{
+	put(view, "{sa_family=");
+	ktrace_put_object(view, ENUM_OF(2, hardware), bytes);
+	put(view, ", sa_data=");
+	ktrace_put_hardware_address(view, bytes + sizeof(uint16_t), ETHERNET_BYTES);
+	put(view, "}");
+}
+
+#define NAME CHARS(INTERFACE_NAME_BYTES)
+#define SOCKADDR (&ktrace_sockaddr_shape)
+#define NAMED_WITH(member, type) STRUCT(M(ifr_name, NAME), M(member, type))
+
+static const struct ktrace_shape listed = { .size = { 40, 32, 32 },
+					    STRUCT_OF(M(ifr_name, NAME), M(ifr_addr, SOCKADDR)) };
+
+/* A struct ifconf: a size in bytes, and a pointer. */
+static void capture_interfaces(struct ktrace_capture *capture, const struct ktrace_shape *shape,
+			       unsigned int index)
+{
+	unsigned int word = ktrace_model_long(capture->syscall->model);
+	uint16_t address = ktrace_capture_value(capture, index), size;
+
+	ktrace_capture_bytes(capture, address, 0, 2 * word, 0);
+	if (capture->phase == KTRACE_AT_ENTRY)
+		return;
+	size = ktrace_capture_load(capture, address, 0, sizeof(int));
+	ktrace_capture_bytes(capture, ktrace_capture_load(capture, address, word, word), size, 0,
+			     0);
+}
+
+static void put_list_size(struct ktrace_view *view, unsigned int size)
+{
+	putf(view, "%u /* %u * sizeof(struct ifreq) */", size, size / listed.size[view->model]);
+}
+
+static void print_interfaces(struct ktrace_view *view, const struct ktrace_shape *shape,
+			     uint64_t value)
+{
+	size_t word = ktrace_model_long(view->model);
+	const unsigned int *before = ktrace_peek_before(view, value, sizeof(*before));
+	const unsigned int *after = ktrace_peek_or_print(view, value, 2 * word);
+	uint64_t list;
+
+	if (!after)
+		return;
+	list = ktrace_load((const char *)after + word, word, false);
+	put(view, "{ifc_len=");
+	if (list && before && *before != *after) {
+		put_list_size(view, *before);
+		put(view, " => ");
+	}
+	put_list_size(view, *after);
+	put(view, ", ifc_buf=");
+	ktrace_put_array(view, &listed, list, *after / listed.size[view->model]);
+	put(view, "}");
+}
+
 /* clang-format off */
 static const struct ktrace_names disciplines = { (const struct ktrace_constant[]){
 	NAMED(0, N_TTY), {} }, "N_???" };
@@ -126,7 +189,13 @@ static const struct ktrace_shape window = { STRUCT_OF(
 	M(ws_row, UNSIGNED(2)), M(ws_col, UNSIGNED(2)), M(ws_xpixel, UNSIGNED(2)),
 	M(ws_ypixel, UNSIGNED(2))) };
 
-#define INTERFACE(member, type)	STRUCT(M(ifr_name, CHARS(INTERFACE_NAME_BYTES)), M(member, type))
+static const struct ktrace_shape named = { STRUCT_OF(M(ifr_name, NAME)) };
+
+#define INDEX			AT(INTERFACE_NAME_BYTES, ifr_ifindex, INT)
+#define SETTING(what, member, type) ON(SIOCSIF##what, IN(NAMED_WITH(member, type))), \
+				    ON(SIOCGIF##what, ANSWERED(&named, NAMED_WITH(member, type)))
+#define EXTENDED(extents)	STRUCT(M(fsx_xflags, FLAGS(inode_extended)), M(fsx_extsize, UINT), \
+				       extents, M(fsx_projid, HEX_OF(4)), M(fsx_cowextsize, UINT))
 #define IOCTL(...)		ARGS(FD, CUSTOM(print_request, BYTES(4)), __VA_ARGS__)
 #define ON(request, ...)	WHEN(request, IOCTL(__VA_ARGS__))
 
@@ -146,6 +215,12 @@ static const struct ktrace_variant requests[] = {
 	ON(FIONCLEX), ON(FIFREEZE), ON(FITHAW), ON(FICLONE, INT),
 	ON(FICLONERANGE, IN(STRUCT(M(src_fd, S64), M(src_offset, U64), M(src_length, U64),
 				   M(dest_offset, U64)))),
+	ON(FITRIM, IN(STRUCT(M(start, HEX_OF(8)), M(len, U64), M(minlen, U64)))),
+	ON(FS_IOC_FIEMAP, IN(STRUCT(M(fm_start, U64), M(fm_length, U64),
+				    M(fm_flags, FLAGS(extent_query)), PAD(UINT),
+				    M(fm_extent_count, UINT)))),
+	ON(FS_IOC_FSGETXATTR, OUT(EXTENDED(M(fsx_nextents, UINT)))),
+	ON(FS_IOC_FSSETXATTR, IN(EXTENDED(PAD(UINT)))),
 	ON(FS_IOC_GETFLAGS, OUT(FLAGS(inode))), ON(FS_IOC_SETFLAGS, IN(FLAGS(inode))),
 	ON(FS_IOC32_GETFLAGS, OUT(FLAGS(inode))), ON(FS_IOC32_SETFLAGS, IN(FLAGS(inode))),
 
@@ -153,13 +228,24 @@ static const struct ktrace_variant requests[] = {
 	ON(BLKPBSZGET, OUT(UINT)), ON(BLKBSZGET, OUT(INT)), ON(BLKROGET, OUT(INT)),
 	ON(BLKIOMIN, OUT(UINT)), ON(BLKIOOPT, OUT(UINT)), ON(BLKALIGNOFF, OUT(INT)),
 	ON(BLKFLSBUF), ON(BLKRRPART),
+	ON(BLKDISCARD, ARRAY(U64, .count = 2)), ON(BLKZEROOUT, ARRAY(U64, .count = 2)),
+	ON(BLKROSET, IN(INT)), ON(BLKROTATIONAL, OUT(UNSIGNED(2))), ON(BLKDISCARDZEROES, OUT(UINT)),
+	ON(RNDGETENTCNT, OUT(INT)),
 
-	ON(SIOCGIFINDEX, OUT(INTERFACE(ifr_ifindex, INT))), ON(SIOCGIFMTU, OUT(INTERFACE(ifr_mtu, INT))),
-	ON(SIOCSIFMTU, IN(INTERFACE(ifr_mtu, INT))), ON(SIOCGIFTXQLEN, OUT(INTERFACE(ifr_qlen, INT))),
-	ON(SIOCGIFFLAGS, OUT(INTERFACE(ifr_flags, FLAGS_OF(2, interface)))),
-	ON(SIOCSIFFLAGS, IN(INTERFACE(ifr_flags, FLAGS_OF(2, interface)))),
-	ON(SIOCGIFADDR, OUT(INTERFACE(ifr_addr, &ktrace_sockaddr_shape))),
-	ON(SIOCGIFNETMASK, OUT(INTERFACE(ifr_netmask, &ktrace_sockaddr_shape))),
+	ON(NS_GET_USERNS), ON(NS_GET_PARENT), ON(NS_GET_OWNER_UID, OUT(ID_OF(4))),
+	WHEN(NS_GET_NSTYPE, IOCTL(), EXPLAINED(INT, "", FLAGS(unshare))),
+
+	SETTING(FLAGS, ifr_flags, FLAGS_OF(2, interface)), SETTING(MTU, ifr_mtu, INT),
+	SETTING(METRIC, ifr_metric, INT), SETTING(TXQLEN, ifr_qlen, INT),
+	SETTING(ADDR, ifr_addr, SOCKADDR), SETTING(NETMASK, ifr_netmask, SOCKADDR),
+	SETTING(DSTADDR, ifr_dstaddr, SOCKADDR), SETTING(BRDADDR, ifr_broadaddr, SOCKADDR),
+	SETTING(HWADDR, ifr_hwaddr, SHAPE(.print_bytes = print_hardware, BYTES(16))),
+	SETTING(MAP, ifr_map, STRUCT(M(mem_start, HEX), M(mem_end, HEX), M(base_addr, HEX_OF(2)),
+				     M(irq, HEX_OF(1)), M(dma, HEX_OF(1)), M(port, HEX_OF(1)))),
+	ON(SIOCGIFINDEX, ANSWERED(&named, NAMED_WITH(ifr_ifindex, INT))),
+	ON(SIOCGIFNAME, ANSWERED(SHAPE(BYTES(20), STRUCT_OF(INDEX)),
+				 SHAPE(BYTES(20), STRUCT_OF(INDEX, AT(0, ifr_name, NAME))))),
+	ON(SIOCGIFCONF, REFERENCE(print_interfaces, capture_interfaces, BOTH, .is_late = true)),
 	{}
 };
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What goes through a socket: plain data, netlink's messages, and control data. */
+/* What goes through a socket: data, and control data. */
 #include <arpa/inet.h>
 #include <linux/netlink.h>
-#include <linux/rtnetlink.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 
@@ -50,87 +49,6 @@ void ktrace_capture_socket(struct ktrace_capture *capture, const struct ktrace_s
 	KTRACE_EMIT(builder, MUL, .dst = capture->extra, .a = capture->extra, .imm = NETLINK_BYTES);
 }
 
-static const struct ktrace_names *flags_of(const struct nlmsghdr *header, int protocol)
-{
-	if (header->nlmsg_type == NLMSG_ERROR)
-		return NAMES(netlink_ack);
-	if (protocol != NETLINK_ROUTE || header->nlmsg_type < RTM_BASE)
-		return NAMES(netlink_flag);
-	if (header->nlmsg_type % 4 == RTM_GETLINK % 4)
-		return NAMES(netlink_get);
-	return header->nlmsg_type % 4 == RTM_NEWLINK % 4 ? NAMES(netlink_new) : NAMES(netlink_flag);
-}
-
-static void put_netlink_message(struct ktrace_view *view, const char *bytes, size_t size,
-				int protocol);
-
-static void put_netlink_body(struct ktrace_view *view, int type, const char *bytes, size_t size,
-			     int protocol)
-{
-	int error = size >= sizeof(error) ? (int)ktrace_load(bytes, sizeof(error), true) : 0;
-
-	if (type == NLMSG_DONE && size == sizeof(error)) {
-		ktrace_text_signed(view->text, error);
-	} else if (type == NLMSG_ERROR && size >= sizeof(struct nlmsgerr)) {
-		if (error < 0 && error != INT32_MIN && ktrace_errno_name(-error))
-			putf(view, "{error=-%s, msg=", ktrace_errno_name(-error));
-		else
-			putf(view, "{error=%d, msg=", error);
-		put_netlink_message(view, bytes + sizeof(error), size - sizeof(error),
-				    -1 - protocol);
-		put(view, "}");
-	} else {
-		ktrace_put_limited(view, bytes, size, KTRACE_HEX_ALWAYS);
-	}
-}
-
-/* A message that is quoted in an error has its @protocol complemented, and quotes no other. */
-static void put_netlink_message(struct ktrace_view *view, const char *bytes, size_t size,
-				int protocol)
-{
-	bool is_quoted = protocol < 0;
-	struct nlmsghdr header;
-
-	memcpy(&header, bytes, sizeof(header));
-	protocol = is_quoted ? -1 - protocol : protocol;
-	size = MIN(size, header.nlmsg_len);
-	putf(view, "%s{nlmsg_len=%u, nlmsg_type=", size > sizeof(header) ? "[" : "",
-	     header.nlmsg_len);
-	ktrace_put_enum(view, protocol == NETLINK_ROUTE ? NAMES(route_type) : NAMES(netlink_type),
-			header.nlmsg_type);
-	put(view, ", nlmsg_flags=");
-	ktrace_put_flags(view, flags_of(&header, protocol), header.nlmsg_flags);
-	putf(view, ", nlmsg_seq=%u, nlmsg_pid=%d}", header.nlmsg_seq, header.nlmsg_pid);
-	if (size > sizeof(header)) {
-		put(view, ", ");
-		put_netlink_body(view, is_quoted ? NLMSG_NOOP : header.nlmsg_type,
-				 bytes + sizeof(header), size - sizeof(header), protocol);
-		put(view, "]");
-	}
-}
-
-static void put_netlink(struct ktrace_view *view, const char *bytes, size_t size, int protocol)
-{
-	size_t first = NLMSG_ALIGN(ktrace_load(bytes, 4, false));
-	bool is_list = first >= NLMSG_HDRLEN && first < size;
-
-	if (is_list)
-		put(view, "[");
-	for (size_t at = 0, count = 0, length = NLMSG_HDRLEN; at < size && length >= NLMSG_HDRLEN;
-	     at += length) {
-		if (at)
-			put(view, ", ");
-		if (ktrace_has_enough(view, count++) || size - at < NLMSG_HDRLEN) {
-			put(view, "...");
-			break;
-		}
-		put_netlink_message(view, bytes + at, size - at, protocol);
-		length = NLMSG_ALIGN(ktrace_load(bytes + at, 4, false));
-	}
-	if (is_list)
-		put(view, "]");
-}
-
 void ktrace_print_payload(struct ktrace_view *view, const struct ktrace_shape *shape,
 			  uint64_t value)
 {
@@ -146,7 +64,8 @@ void ktrace_print_payload(struct ktrace_view *view, const struct ktrace_shape *s
 		view->left -= length;
 	if (view->dump)
 		ktrace_dump(view, value, length);
-	put_netlink(view, (const char *)(field + 1), MIN(length, field->size), socket->protocol);
+	ktrace_put_netlink(view, (const char *)(field + 1), MIN(length, field->size),
+			   socket->protocol);
 }
 
 /* The descriptors of the first message are described, if it passes any. */
@@ -177,27 +96,37 @@ void ktrace_capture_control(struct ktrace_capture *capture, const struct ktrace_
 const struct ktrace_shape ktrace_ucred_shape = { STRUCT_OF(M(pid, PID), M(uid, ID_OF(4)),
 							   M(gid, ID_OF(4))) };
 
+/* clang-format off */
+static const struct {
+	int level, type;
+	const struct ktrace_shape *shape; /* a number stands for a list of them */
+} controls[] = {
+	{ SOL_SOCKET, SCM_RIGHTS, FD }, { SOL_SOCKET, SCM_CREDENTIALS, &ktrace_ucred_shape },
+	{ SOL_SOCKET, SO_TIMESTAMP_OLD, TIMEVAL }, { SOL_SOCKET, SO_TIMESTAMPNS_OLD, TIMESPEC },
+	{ SOL_IP, IP_TTL, UINT }, { SOL_IP, IP_TOS, HEX_OF(1) },
+	{ SOL_IP, IP_ORIGDSTADDR, &ktrace_sockaddr_shape },
+	{ SOL_IP, IP_PKTINFO, STRUCT(M(ipi_ifindex, INTERFACE), M(ipi_spec_dst, INET_ADDRESS),
+				     M(ipi_addr, INET_ADDRESS)) },
+};
+/* clang-format on */
+
 static void put_control_data(struct ktrace_view *view, int level, int type, const char *data,
 			     size_t size)
 {
-	const struct ktrace_shape *whole = NULL, *element = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(controls); i++) {
+		const struct ktrace_shape *shape = controls[i].shape;
+		size_t count = size / ktrace_shape_size(shape, view->model);
 
-	if (level == SOL_SOCKET)
-		whole = type == SCM_CREDENTIALS	     ? &ktrace_ucred_shape
-			: type == SO_TIMESTAMP_OLD   ? TIMEVAL
-			: type == SO_TIMESTAMPNS_OLD ? TIMESPEC
-						     : NULL;
-	if (level == SOL_SOCKET && type == SCM_RIGHTS)
-		element = FD;
-	if (level == SOL_IP && type == IP_TTL)
-		element = UINT;
-	if (whole && size >= ktrace_shape_size(whole, view->model)) {
+		if (controls[i].level != level || controls[i].type != type || !count)
+			continue;
 		put(view, ", cmsg_data=");
-		ktrace_put_object(view, whole, data);
-	} else if (element && size) {
-		put(view, ", cmsg_data=[");
-		ktrace_put_elements(view, element, data, size, size / sizeof(int), false);
-		put(view, "]");
+		if (shape->print) {
+			put(view, "[");
+			ktrace_put_elements(view, shape, data, size, count, false);
+			put(view, "]");
+		} else {
+			ktrace_put_object(view, shape, data);
+		}
 	}
 }
 

@@ -2,6 +2,7 @@
 /* Waiting for descriptors, and the descriptors that exist to be waited for. */
 #include <inttypes.h>
 #include <linux/eventpoll.h>
+#include <linux/fanotify.h>
 #include <sys/param.h>
 
 #include "syscalls/shapes.h"
@@ -224,20 +225,10 @@ const struct ktrace_description ktrace_poll_calls[] = {
 	CALL(inotify_init1, ON_FD, ARGS(FLAGS(inotify_init)), NEW_FD),
 	CALL(inotify_add_watch, ON_BOTH, ARGS(FD, PATH, FLAGS(inotify))),
 	CALL(inotify_rm_watch, ON_FD, ARGS(FD, INT)),
-	CALL(fanotify_init, ON_FD, ARGS(HEX_OF(4), OPEN_FLAGS), NEW_FD),
-	CALL(fanotify_mark, ON_BOTH, ARGS(FD, HEX_OF(4), HEX_OF(8), DIRFD, PATH)),
-
-	CALL(io_setup, KTRACE_CALL_MEMORY, ARGS(UINT, OUT(HEX))),
-	CALL(io_destroy, KTRACE_CALL_MEMORY, ARGS(ADDRESS)),
-	CALL(io_submit, 0, ARGS(ADDRESS, LONG, ADDRESS)),
-	CALL(io_cancel, 0, ARGS(ADDRESS, ADDRESS, ADDRESS)),
-	CALL(io_getevents, 0, ARGS(ADDRESS, LONG, LONG, ADDRESS, IN(TIMESPEC))),
-	CALL(io_pgetevents, 0, ARGS(ADDRESS, LONG, LONG, ADDRESS, IN(TIMESPEC), ADDRESS)),
-	CALL(io_uring_setup, ON_FD, ARGS(UINT, ADDRESS), NEW_FD),
-	CALL(io_uring_enter, ON_FD | KTRACE_CALL_SIGNAL,
-	     ARGS(FD, UINT, UINT, FLAGS(uring_enter), ADDRESS, ULONG)),
-	CALL(io_uring_register, ON_FD | KTRACE_CALL_MEMORY,
-	     ARGS(FD, ENUM(uring_register), ADDRESS, UINT)),
+	CALL(fanotify_init, ON_FD, ARGS(SHAPE(FIELD(FAN_CLASS_CONTENT | FAN_CLASS_PRE_CONTENT,
+	     fanotify_class, fanotify_init)), OPEN_FLAGS), NEW_FD),
+	CALL(fanotify_mark, ON_BOTH, ARGS(FD, FLAGS(fanotify_mark), FLAGS_OF(8, fanotify), DIRFD,
+					  PATH)),
 	{}
 };
 /* clang-format on */

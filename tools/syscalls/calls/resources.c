@@ -6,6 +6,7 @@
 #include "syscalls/shapes.h"
 
 #define IO_CLASS_SHIFT 13
+#define FIRST_ATTR_BYTES 48
 #define MOST_CPU_BYTES 1024
 
 static void print_limit(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)
@@ -83,10 +84,13 @@ const struct ktrace_shape ktrace_rusage_shape = { STRUCT_OF(
 
 #define POLICY		CUSTOM(print_policy, BYTES(4))
 
-static const struct ktrace_shape sched_attr = { STRUCT_OF(
-	M(size, UINT), M(sched_policy, POLICY), M(sched_flags, FLAGS_OF(8, scheduler_flag)),
-	M(sched_nice, INT), M(sched_priority, UINT), M(sched_runtime, U64), M(sched_deadline, U64),
-	M(sched_period, U64)) };
+#define SCHEDULING	M(size, UINT), M(sched_policy, POLICY), \
+	M(sched_flags, FLAGS_OF(8, scheduler_flag)), M(sched_nice, INT), M(sched_priority, UINT), \
+	M(sched_runtime, U64), M(sched_deadline, U64), M(sched_period, U64)
+
+static const struct ktrace_shape sched_attr = { STRUCT_OF(SCHEDULING) };
+static const struct ktrace_shape clamped_attr = { STRUCT_OF(SCHEDULING, M(sched_util_min, UINT),
+							    M(sched_util_max, UINT)) };
 
 #define LIMITS(...)	STRUCT(M(rlim_cur, CUSTOM(print_limit, __VA_ARGS__)), \
 			       M(rlim_max, CUSTOM(print_limit, __VA_ARGS__)))
@@ -113,7 +117,8 @@ const struct ktrace_description ktrace_resource_calls[] = {
 	CALL(sched_setscheduler, 0, ARGS(PID, POLICY, IN(INT))),
 	CALL(sched_getparam, 0, ARGS(PID, OUT(INT))),
 	CALL(sched_setparam, 0, ARGS(PID, IN(INT))),
-	CALL(sched_getattr, 0, ARGS(PID, OUT(&sched_attr), UINT, UINT)),
+	CALL(sched_getattr, 0, ARGS(PID, OUT(&clamped_attr), UINT, UINT),
+	     VARIANTS(2, WHEN(FIRST_ATTR_BYTES, ARGS(PID, OUT(&sched_attr), UINT, UINT)))),
 	CALL(sched_setattr, 0, ARGS(PID, IN(&sched_attr), UINT)),
 	CALL(sched_get_priority_max, 0, ARGS(POLICY)),
 	CALL(sched_get_priority_min, 0, ARGS(POLICY)),

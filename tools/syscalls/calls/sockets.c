@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <arpa/inet.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/param.h>
@@ -48,6 +49,17 @@ static void print_option(struct ktrace_view *view, const struct ktrace_shape *sh
 		ktrace_put_target(view, target, bytes);
 	else if (bytes)
 		ktrace_put_limited(view, bytes, length, 0);
+}
+
+static void print_group6(struct ktrace_view *view, const struct ktrace_shape *shape,
+			 const void *bytes)
+{
+	char text[INET6_ADDRSTRLEN];
+
+	putf(view, "{inet_pton(AF_INET6, \"%s\", &ipv6mr_multiaddr), ipv6mr_interface=",
+	     inet_ntop(AF_INET6, bytes, text, sizeof(text)));
+	ktrace_put_object(view, INTERFACE, bytes + sizeof(struct in6_addr));
+	put(view, "}");
 }
 
 /* The room for a name, and how much of it was used if that differs. */
@@ -130,13 +142,25 @@ static const struct ktrace_shape batched = { MESSAGE(.by_result = true, .in_batc
 				   __VA_ARGS__)
 #define SET(name, type)	ARGS(FD, ENUM(socket_level), name, VALUE(type), INT)
 #define GET(name, type)	ARGS(FD, ENUM(socket_level), name, VALUE(type, LATE), CHANGED(INT))
+
+static const struct ktrace_shape group = { STRUCT_OF(M(imr_multiaddr, INET_ADDRESS),
+						     M(imr_interface, INET_ADDRESS)) };
+static const struct ktrace_shape group6 = { .print_bytes = print_group6,
+					    BYTES(sizeof(struct ipv6_mreq)) };
+
 #define LINGER		STRUCT(M(l_onoff, INT), M(l_linger, INT))
 #define OPTIONS(how)	how(HEX_OF(4), NULL), VARIANTS(1, \
 	WHEN(SOL_SOCKET, how(ENUM(socket_option), NULL), VARIANTS(2, \
 	     WHEN(SO_LINGER, how(ENUM(socket_option), LINGER)), \
 	     WHEN(SO_PEERCRED, how(ENUM(socket_option), &ktrace_ucred_shape)), \
 	     WHEN(SO_ERROR, how(ENUM(socket_option), CUSTOM(print_error, BYTES(4)))))), \
-	WHEN(SOL_IP, how(ENUM(ip_option), NULL)), WHEN(SOL_IPV6, how(ENUM(ipv6_option), NULL)), \
+	WHEN(SOL_IP, how(ENUM(ip_option), NULL), VARIANTS(2, \
+	     WHEN(IP_ADD_MEMBERSHIP, how(ENUM(ip_option), &group)), \
+	     WHEN(IP_DROP_MEMBERSHIP, how(ENUM(ip_option), &group)))), \
+	WHEN(SOL_IPV6, how(ENUM(ipv6_option), NULL), VARIANTS(2, \
+	     WHEN(IPV6_ADD_MEMBERSHIP, how(ENUM(ipv6_option), &group6)), \
+	     WHEN(IPV6_DROP_MEMBERSHIP, how(ENUM(ipv6_option), &group6)))), \
+	WHEN(SOL_PACKET, how(ENUM(packet_option), NULL)), \
 	WHEN(SOL_TCP, how(ENUM(tcp_option), NULL)), WHEN(IPPROTO_UDP, how(ENUM(udp_option), NULL)), \
 	WHEN(SOL_NETLINK, how(ENUM(netlink_option), NULL)))
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The machine as a whole, and the calls that fit nowhere else. */
+#include <linux/keyctl.h>
+#include <sys/swap.h>
+
+#include "syscalls/constants/unexported.h"
 #include "syscalls/shapes.h"
 
 #define NAME_BYTES 65
@@ -30,6 +34,26 @@ static void print_chosen_entry(struct ktrace_view *view, const struct ktrace_sha
 		putf(view, " (entry_number=%u)", *entry);
 }
 
+static void print_log_action(struct ktrace_view *view, const struct ktrace_shape *shape,
+			     uint64_t value)
+{
+	const struct ktrace_constant *action = ktrace_names_find(NAMES(log_action), value);
+
+	ktrace_text_unsigned(view->text, value);
+	if (view->style->naming != KTRACE_NAMING_NUMBERS)
+		putf(view, " /* %s */", action ? action->name : NAMES(log_action)->unknown);
+}
+
+static void print_swap_flags(struct ktrace_view *view, const struct ktrace_shape *shape,
+			     uint64_t value)
+{
+	if (value & ~SWAP_FLAG_PRIO_MASK) {
+		ktrace_put_flags(view, NAMES(swap), value & ~SWAP_FLAG_PRIO_MASK);
+		put(view, "|");
+	}
+	ktrace_text_unsigned(view->text, value & SWAP_FLAG_PRIO_MASK);
+}
+
 /* clang-format off */
 static const struct ktrace_shape segment = { STRUCT_OF(
 	M(entry_number, INT), M(base_addr, CUSTOM(print_padded, BYTES(4))),
@@ -42,8 +66,12 @@ static const struct ktrace_shape sysinfo = { STRUCT_OF(
 
 #define NAMES_OF(n, ...) OUT(STRUCT(M(sysname, CHARS(n)), M(nodename, CHARS(n)), \
 	DETAIL(release, CHARS(n)), DETAIL(version, CHARS(n)), DETAIL(machine, CHARS(n)), ##__VA_ARGS__))
-#define KEYRING		CUSTOM(ktrace_print_named_number, BYTES(4), .is_signed = true, \
-			       .names = NAMES(keyring))
+#define LOG(...)	ARGS(CUSTOM(print_log_action, BYTES(4)), __VA_ARGS__)
+#define LOG_READ(how)	WHEN(SYSLOG_ACTION_##how, LOG(DATA_OUT(2), INT))
+#define LOG_PLAIN(what)	WHEN(SYSLOG_ACTION_##what, LOG())
+#define KEYRING		NUMBER_OR(keyring)
+#define KEYCTL(command, ...) WHEN(KEYCTL_##command, ARGS(ENUM(keyctl), __VA_ARGS__))
+#define ACCESS		FLAGS_OF(8, landlock_access)
 
 /* Numbers that the kernel has never implemented, or no longer does, keep six plain arguments. */
 const struct ktrace_description ktrace_system_calls[] = {
@@ -53,7 +81,10 @@ const struct ktrace_description ktrace_system_calls[] = {
 	CALL(sethostname, 0, ARGS(DATA_IN(1), UINT)),
 	CALL(setdomainname, 0, ARGS(DATA_IN(1), UINT)),
 	CALL(sysinfo, 0, ARGS(OUT(&sysinfo))),
-	CALL(syslog, 0, ARGS(INT, ADDRESS, INT)),
+	CALL(syslog, 0, LOG(ADDRESS, INT), VARIANTS(0, LOG_READ(READ), LOG_READ(READ_ALL),
+	     LOG_READ(READ_CLEAR), LOG_PLAIN(CLOSE), LOG_PLAIN(OPEN), LOG_PLAIN(CLEAR),
+	     LOG_PLAIN(CONSOLE_OFF), LOG_PLAIN(CONSOLE_ON), LOG_PLAIN(SIZE_UNREAD),
+	     LOG_PLAIN(SIZE_BUFFER))),
 	CALL(sysfs, 0, ARGS(INT, HEX, HEX)),
 	CALL(_sysctl, 0, ARGS(ADDRESS)),
 	CALL(getrandom, 0, ARGS(BUFFER(ktrace_print_binary, 1, LATE, .by_result = true), ULONG,
@@ -64,7 +95,7 @@ const struct ktrace_description ktrace_system_calls[] = {
 	CALL(init_module, 0, ARGS(ADDRESS, ULONG, STRING)),
 	CALL(finit_module, ON_FD, ARGS(FD, STRING, FLAGS(module))),
 	CALL(delete_module, 0, ARGS(STRING, FLAGS(open))),
-	CALL(swapon, ON_FILE, ARGS(PATH, HEX_OF(4))),
+	CALL(swapon, ON_FILE, ARGS(PATH, CUSTOM(print_swap_flags, BYTES(4)))),
 	CALL(swapoff, ON_FILE, ARGS(PATH)),
 	CALL(acct, ON_FILE, ARGS(PATH)),
 	CALL(uselib, ON_FILE, ARGS(PATH)),
@@ -81,13 +112,19 @@ const struct ktrace_description ktrace_system_calls[] = {
 	CALL(vm86, 0, ARGS(ULONG, ADDRESS)),
 	CALL(vm86old, 0, ARGS(ADDRESS)),
 	CALL(bdflush, 0, ARGS(INT, HEX)),
-	CALL(bpf, ON_FD, ARGS(ENUM(bpf), ADDRESS, UINT)),
-	CALL(perf_event_open, ON_FD, ARGS(ADDRESS, PID, INT, FD, HEX), NEW_FD),
 	CALL(add_key, 0, ARGS(STRING, STRING, DATA_IN(3), ULONG, KEYRING)),
 	CALL(request_key, 0, ARGS(STRING, STRING, STRING, KEYRING)),
-	CALL(keyctl, 0, ARGS(ENUM(keyctl), HEX, HEX, HEX, HEX)),
-	CALL(landlock_create_ruleset, ON_FD, ARGS(ADDRESS, ULONG, HEX_OF(4))),
-	CALL(landlock_add_rule, ON_FD, ARGS(FD, INT, ADDRESS, HEX_OF(4))),
+	CALL(keyctl, 0, ARGS(ENUM(keyctl), HEX, HEX, HEX, HEX), VARIANTS(0,
+	     KEYCTL(GET_KEYRING_ID, KEYRING, INT), KEYCTL(JOIN_SESSION_KEYRING, STRING),
+	     KEYCTL(UPDATE, KEYRING, DATA_IN(3), ULONG), KEYCTL(REVOKE, KEYRING),
+	     KEYCTL(CLEAR, KEYRING), KEYCTL(INVALIDATE, KEYRING), KEYCTL(LINK, KEYRING, KEYRING),
+	     KEYCTL(UNLINK, KEYRING, KEYRING), KEYCTL(SET_TIMEOUT, KEYRING, UINT),
+	     KEYCTL(SEARCH, KEYRING, STRING, STRING, KEYRING),
+	     KEYCTL(READ, KEYRING, DATA_OUT(3), ULONG), KEYCTL(DESCRIBE, KEYRING, DATA_OUT(3), ULONG))),
+	CALL(landlock_create_ruleset, ON_FD, ARGS(IN(STRUCT(M(handled_access_fs, ACCESS))), ULONG,
+						  FLAGS(landlock_create))),
+	CALL(landlock_add_rule, ON_FD, ARGS(FD, ENUM(landlock_rule), IN(SHAPE(BYTES(12),
+	     STRUCT_OF(M(allowed_access, ACCESS), M(parent_fd, FD)))), HEX_OF(4))),
 	CALL(landlock_restrict_self, ON_FD, ARGS(FD, HEX_OF(4))),
 	CALL(lsm_get_self_attr, 0, ARGS(UINT, ADDRESS, CHANGED(UINT), HEX_OF(4))),
 	CALL(lsm_set_self_attr, 0, ARGS(UINT, ADDRESS, UINT, HEX_OF(4))),

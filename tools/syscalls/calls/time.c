@@ -3,15 +3,6 @@
 
 #include "syscalls/shapes.h"
 
-static void print_clock(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)
-{
-	/* The clocks of tasks and devices are negative. */
-	if ((int)value < 0)
-		ktrace_text_signed(view->text, (int)value);
-	else
-		ktrace_put_enum(view, NAMES(clock), value);
-}
-
 static void print_date(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)
 {
 	char date[64] = "";
@@ -27,8 +18,17 @@ const struct ktrace_shape ktrace_timespec_shape = { .size = { 16, 8, 16 },
 	STRUCT_OF(M(tv_sec, SECONDS), M(tv_nsec, ULONG)) };
 const struct ktrace_shape ktrace_timeval_shape = { STRUCT_OF(M(tv_sec, LONG), M(tv_usec, ULONG)) };
 
+static const struct ktrace_shape timex = { STRUCT_OF(
+	M(modes, FLAGS(clock_mode)), M(offset, SECONDS), M(freq, SECONDS), M(maxerror, SECONDS),
+	M(esterror, SECONDS), M(status, FLAGS(clock_status)), M(constant, SECONDS),
+	M(precision, SECONDS), M(tolerance, SECONDS),
+	M(time, STRUCT(M(tv_sec, SECONDS), M(tv_usec, SECONDS))), M(tick, SECONDS),
+	M(ppsfreq, SECONDS), M(jitter, SECONDS), M(shift, INT), M(stabil, SECONDS),
+	M(jitcnt, SECONDS), M(calcnt, SECONDS), M(errcnt, SECONDS), M(stbcnt, SECONDS), M(tai, INT)) };
+
+#define ADJUST(...)	.args = { __VA_ARGS__ OUT(&timex) }, EXPLAINED(INT, "", ENUM(clock_state))
 #define TELLS		KTRACE_CALL_CLOCK
-#define CLOCK		CUSTOM(print_clock, BYTES(4))
+#define CLOCK		ENUM(clock)
 #define ZONE		STRUCT(M(tz_minuteswest, INT), M(tz_dsttime, INT))
 #define ITIMERVAL	STRUCT(M(it_interval, TIMEVAL), M(it_value, TIMEVAL))
 #define REMAINING	POINTER(TIMESPEC, LATE, .written = KTRACE_ON_INTERRUPT)
@@ -39,8 +39,8 @@ const struct ktrace_description ktrace_time_calls[] = {
 	CALL(stime, TELLS, ARGS(IN(DATE))),
 	CALL(gettimeofday, TELLS, ARGS(OUT(TIMEVAL), OUT(ZONE))),
 	CALL(settimeofday, TELLS, ARGS(IN(TIMEVAL), IN(ZONE))),
-	CALL(adjtimex, TELLS, ARGS(ADDRESS)),
-	CALL(clock_adjtime, TELLS, ARGS(CLOCK, ADDRESS)),
+	CALL(adjtimex, TELLS, ADJUST()),
+	CALL(clock_adjtime, TELLS, ADJUST(CLOCK,)),
 	CALL(clock_gettime, TELLS, ARGS(CLOCK, OUT(TIMESPEC))),
 	CALL(clock_settime, TELLS, ARGS(CLOCK, IN(TIMESPEC))),
 	CALL(clock_getres, TELLS, ARGS(CLOCK, OUT(TIMESPEC))),
