@@ -86,7 +86,7 @@ static __always_inline bool ktrace_hit_record(const struct ktrace_site *site,
 	if (unlikely(!ktrace_clock_is_inline() || ring->named != task->name_id ||
 		     end > ring->limit))
 		return false;
-	if (ktrace_kind_is_syscall(kind) && unlikely(task->behind))
+	if ((ktrace_kind_is_syscall(kind) || ktrace_kind_is_user(kind)) && unlikely(task->behind))
 		return false;
 
 	ktrace_ring_enter(ring);
@@ -103,7 +103,7 @@ static __always_inline bool ktrace_hit_record(const struct ktrace_site *site,
 		*words++ = regs_return_value((struct pt_regs *)regs);
 		*words++ = ticks - entered;
 	}
-	if (kind != KTRACE_PROBE_RETURN) {
+	if (!ktrace_kind_is_return(kind)) {
 		const unsigned int count = site->arg_count;
 
 #pragma GCC unroll 6

@@ -3,19 +3,21 @@
 #include <linux/uaccess.h>
 
 #include "kmod/places.h"
-#include "kmod/site.h"
+#include "kmod/providers/uprobe.h"
 
-static bool is_valid_arg(const struct ktrace_arg *arg)
+static bool is_valid_arg(const struct ktrace_arg *arg, bool is_user)
 {
-	if (arg->kind > KTRACE_ARG_CONSTANT || memchr_inv(arg->reserved, 0, sizeof(arg->reserved)))
+	if (arg->kind > KTRACE_ARG_CONSTANT || arg->reserved || arg->shift >= BITS_PER_TYPE(u64))
 		return false;
-	if (arg->kind == KTRACE_ARG_MEMORY)
+	if (!is_user && (arg->scaled || arg->scale || arg->shift || arg->is_signed))
+		return false;
+	if (arg->kind == KTRACE_ARG_MEMORY || (is_user && arg->size))
 		return is_power_of_2(arg->size) && arg->size <= sizeof(u64);
 	return !arg->size;
 }
 
-static int copy_args(struct ktrace_session *session, struct ktrace_checked_place *to,
-		     const struct ktrace_place *from)
+static int copy_args(struct ktrace_session *session, enum ktrace_probe_kind kind,
+		     struct ktrace_checked_place *to, const struct ktrace_place *from)
 {
 	size_t size = from->arg_count * sizeof(*to->args);
 
@@ -31,7 +33,7 @@ static int copy_args(struct ktrace_session *session, struct ktrace_checked_place
 	if (copy_from_user(to->args, u64_to_user_ptr(from->args), size))
 		return -EFAULT;
 	for (u32 i = 0; i < to->arg_count; i++)
-		if (!is_valid_arg(&to->args[i]))
+		if (!is_valid_arg(&to->args[i], ktrace_kind_is_user(kind)))
 			return ktrace_refuse(session, -EINVAL, "argument %u is malformed", i);
 	return 0;
 }
@@ -74,14 +76,17 @@ static int check_where(struct ktrace_session *session, enum ktrace_probe_kind ki
 }
 
 static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind kind,
-		      struct ktrace_checked_place *to, const struct ktrace_place *from)
+		      struct ktrace_checked_place *to, const struct ktrace_place *from,
+		      u64 functions)
 {
-	int error = copy_args(session, to, from);
+	int error = copy_args(session, kind, to, from);
 
 	if (error)
 		return error;
 	if (from->flags & ~(ktrace_kind_is_syscall(kind) ? KTRACE_PLACE_STRICT : 0))
 		return ktrace_refuse(session, -EINVAL, "unknown flags for this kind of place");
+	if (ktrace_kind_is_user(kind))
+		return ktrace_user_place_copy(session, kind, to, from, functions);
 	if (from->offset && kind != KTRACE_PROBE_ENTRY && kind != KTRACE_PROBE_TRACEPOINT)
 		return ktrace_refuse(session, -EINVAL, "only an entry probe takes an offset");
 	if (from->module && !ktrace_kind_is_function(kind))
@@ -102,6 +107,7 @@ struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,
 						const struct ktrace_attach *attach)
 {
 	const struct ktrace_place __user *from = u64_to_user_ptr(attach->places);
+	u64 functions = ktrace_user_functions_reserve();
 	struct ktrace_checked_place *places;
 
 	if (!attach->place_count)
@@ -118,7 +124,7 @@ struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,
 		int error = -EFAULT;
 
 		if (!copy_from_user(&place, &from[i], sizeof(place)))
-			error = copy_place(session, attach->kind, &places[i], &place);
+			error = copy_place(session, attach->kind, &places[i], &place, functions);
 		if (error) {
 			ktrace_places_free(places, i + 1);
 			return ERR_PTR(error);
@@ -130,6 +136,7 @@ struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,
 void ktrace_places_free(struct ktrace_checked_place *places, u32 count)
 {
 	for (u32 i = 0; i < count; i++) {
+		ktrace_user_spot_free(places[i].spot);
 		kfree(places[i].args);
 		kfree(places[i].pattern);
 		kfree(places[i].module);

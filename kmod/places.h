@@ -10,6 +10,7 @@ struct ktrace_checked_place {
 	char *module;
 	char *pattern; /* or a tracepoint's name */
 	struct ktrace_arg *args;
+	struct ktrace_user_spot *spot;
 	u32 offset;
 	u16 arg_count;
 	u16 flags;

@@ -20,6 +20,8 @@ static const struct ktrace_provider *const providers[KTRACE_PROBE_KINDS] = {
 	[KTRACE_PROBE_RAW_TRACEPOINT] = &ktrace_tracepoint_provider,
 	[KTRACE_PROBE_PROFILE] = &ktrace_timer_provider,
 	[KTRACE_PROBE_INTERVAL] = &ktrace_timer_provider,
+	[KTRACE_PROBE_USER] = &ktrace_user_provider,
+	[KTRACE_PROBE_USER_RETURN] = &ktrace_user_provider,
 };
 
 static const struct ktrace_provider *provider_for(u32 kind, u32 offset)
@@ -75,6 +77,7 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 		.place = index,
 		.state = KTRACE_SITE_GONE,
 		.symbol = kstrdup(symbol, KTRACE_GFP),
+		.private = place->spot,
 	};
 	ktrace_hit_prepare(site);
 	list_add_tail(&site->sibling, &probe->sites);

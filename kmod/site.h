@@ -96,6 +96,7 @@ extern const struct ktrace_provider ktrace_syscall_provider;
 extern const struct ktrace_provider ktrace_task_provider;
 extern const struct ktrace_provider ktrace_timer_provider;
 extern const struct ktrace_provider ktrace_tracepoint_provider;
+extern const struct ktrace_provider ktrace_user_provider;
 
 extern struct mutex ktrace_sites_lock;
 

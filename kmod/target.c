@@ -2,6 +2,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "kmod/providers/uprobe.h"
 #include "kmod/target.h"
 #include "kmod/wait.h"
 
@@ -14,6 +15,7 @@ struct selection {
 	struct task_struct *root; /* NULL for all tasks */
 	enum ktrace_target_kind kind;
 	bool not_self;
+	bool confines; /* it chooses only where user probes go */
 };
 
 unsigned long ktrace_target_check_cgroups(unsigned long sessions)
@@ -55,16 +57,17 @@ static bool is_selected(const struct selection *selection, struct task_struct *t
 	return !selection->root || is_in_tree(task, selection->root);
 }
 
-static bool is_marked(const struct ktrace_session *session, struct task_struct *task)
+static bool is_marked(const struct ktrace_session *session, struct task_struct *task, bool confines)
 {
 	struct ktrace_task *entry = ktrace_task_find(task);
 
-	return entry && READ_ONCE(entry->sessions) & BIT(session->slot);
+	return entry && (confines ? READ_ONCE(entry->confining) : READ_ONCE(entry->sessions)) &
+				BIT(session->slot);
 }
 
 static bool is_wanted(const struct selection *selection, struct task_struct *task)
 {
-	if (is_marked(selection->session, task))
+	if (is_marked(selection->session, task, selection->confines))
 		return false;
 	/* Without an entry that lacks the mark, it would be traced as a stranger. */
 	if (is_left_out(selection, task))
@@ -92,13 +95,14 @@ full:
 static int mark(const struct selection *selection, struct task_struct *task)
 {
 	struct ktrace_session *session = selection->session;
+	unsigned long bit = BIT(session->slot), confining = selection->confines ? bit : 0;
 	int error = 0;
 
 	if (is_left_out(selection, task))
-		return ktrace_task_mark(task, 0);
-	if (ktrace_session_waits(session))
+		return ktrace_task_mark(task, 0, 0);
+	if (selection->root && ktrace_session_waits(session))
 		error = ktrace_spill_provide(session, task);
-	return error ?: ktrace_task_mark(task, BIT(session->slot));
+	return error ?: ktrace_task_mark(task, bit & ~confining, confining);
 }
 
 /*
@@ -140,7 +144,10 @@ static int add_tree(struct selection *selection, pid_t pid)
 	if (!selection->root)
 		return ktrace_refuse(session, -ESRCH, "there is no process %d", pid);
 
-	session->target = selection->kind;
+	if (selection->confines)
+		set_bit(session->slot, &ktrace_confined_sessions);
+	else
+		session->target = selection->kind;
 	if (selection->kind == KTRACE_TARGET_THREAD)
 		ktrace_tasks_mark_barren(session->slot);
 	assign_bit(session->slot, &ktrace_waiting_sessions, session->may_wait);
@@ -174,6 +181,7 @@ int ktrace_target_add(struct ktrace_session *session, struct ktrace_target *targ
 		.session = session,
 		.kind = target->kind,
 		.not_self = target->flags & KTRACE_TARGET_NOT_SELF,
+		.confines = target->flags & KTRACE_TARGET_USER_PROBES,
 	};
 	bool is_tree = target->kind != KTRACE_TARGET_CGROUP && target->kind != KTRACE_TARGET_SYSTEM;
 	bool is_first = !session->target;
@@ -181,12 +189,19 @@ int ktrace_target_add(struct ktrace_session *session, struct ktrace_target *targ
 
 	if (target->kind < KTRACE_TARGET_TREE || target->kind > KTRACE_TARGET_THREAD)
 		return ktrace_refuse(session, -EINVAL, "unknown kind of target %u", target->kind);
-	if (target->flags & ~KTRACE_TARGET_NOT_SELF)
+	if (target->flags &
+	    ~(KTRACE_TARGET_NOT_SELF | KTRACE_TARGET_WILL_EXEC | KTRACE_TARGET_USER_PROBES))
 		return ktrace_refuse(session, -EINVAL, "unknown target flags %#x", target->flags);
 	if (!is_first && !(is_tree && session->target == target->kind))
 		return ktrace_refuse(session, -EBUSY, "only process trees can share a session");
+	if (selection.confines ? !is_first || target->kind != KTRACE_TARGET_TREE :
+				 is_tree && test_bit(session->slot, &ktrace_confined_sessions))
+		return ktrace_refuse(session, -EBUSY,
+				     "trees for user probes come before a wider target");
 
 	error = is_tree ? add_tree(&selection, target->id) : add_wide(&selection, target);
+	if (!error && !selection.confines && !(target->flags & KTRACE_TARGET_WILL_EXEC))
+		error = ktrace_user_retarget(session);
 	/* A session must not start on half a target. */
 	if (error && is_first)
 		ktrace_target_clear(session);
@@ -202,7 +217,7 @@ u64 ktrace_target_census(const struct ktrace_session *session)
 
 	rcu_read_lock();
 	for_each_process_thread(process, task)
-		count += !READ_ONCE(task->exit_state) && is_marked(session, task);
+		count += !READ_ONCE(task->exit_state) && is_marked(session, task, false);
 	rcu_read_unlock();
 	return count;
 }
@@ -210,9 +225,10 @@ u64 ktrace_target_census(const struct ktrace_session *session)
 /* Only while the session does not run. */
 void ktrace_target_clear(struct ktrace_session *session)
 {
-	if (!session->target)
+	if (!session->target && !test_bit(session->slot, &ktrace_confined_sessions))
 		return;
 	ktrace_tasks_unmark(session->slot);
+	clear_bit(session->slot, &ktrace_confined_sessions);
 	clear_bit(session->slot, &ktrace_waiting_sessions);
 	clear_bit(session->slot, &ktrace_cgroup_sessions);
 	if (session->cgroup)

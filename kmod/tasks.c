@@ -5,6 +5,7 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
+#include "kmod/providers/user_calls.h"
 #include "kmod/tasks.h"
 #include "kmod/tracepoint.h"
 #include "kmod/wait.h"
@@ -12,6 +13,7 @@
 #define RESERVE 512
 
 struct hlist_head ktrace_task_table[1 << KTRACE_TASK_HASH_BITS];
+unsigned long ktrace_confined_sessions __read_mostly;
 
 DEFINE_PER_CPU(struct ktrace_task, ktrace_idle) = { .name_id = KTRACE_NAME_IDLE };
 DEFINE_PER_CPU(struct ktrace_task, ktrace_stranger) = { .name_id = KTRACE_NAME_STRANGER };
@@ -135,8 +137,10 @@ static void on_new_task(void *data, struct task_struct *child, unsigned long clo
 	/* A thread of a process that was left out stays out. */
 	sessions = (parent ? parent->sessions & ~barren_sessions : 0) |
 		   (clone_flags & CLONE_THREAD ? 0 : wide_sessions);
-	if (sessions || wide_sessions)
+	if (sessions || wide_sessions || (parent && parent->confining))
 		entry = add_child(child, sessions);
+	if (entry && parent)
+		WRITE_ONCE(entry->confining, entry->confining | parent->confining);
 	raw_spin_unlock_irqrestore(&table_lock, flags);
 
 	if (entry && ktrace_task_may_wait(entry))
@@ -185,6 +189,8 @@ static void on_free(void *data, struct task_struct *task)
 		raw_spin_lock_irqsave(&table_lock, flags);
 		hlist_del_rcu(&entry->chain);
 		raw_spin_unlock_irqrestore(&table_lock, flags);
+		if (entry->user_calls)
+			kvfree_rcu(entry->user_calls, rcu);
 		kfree_rcu(entry, rcu);
 	}
 	preempt_enable_notrace();
@@ -224,6 +230,7 @@ static void free_entries(struct hlist_head *head)
 
 	hlist_for_each_entry_safe(entry, next, head, chain) {
 		hlist_del(&entry->chain);
+		kvfree(entry->user_calls);
 		kfree(entry);
 	}
 }
@@ -242,8 +249,8 @@ void ktrace_tasks_put(void)
 	mutex_unlock(&users_lock);
 }
 
-/* Puts @task in the table, unless it is dead, and makes it a target of any @sessions. */
-int ktrace_task_mark(struct task_struct *task, unsigned long sessions)
+/* Puts @task in the table, unless it is dead, and adds to its two sets of sessions. */
+int ktrace_task_mark(struct task_struct *task, unsigned long sessions, unsigned long confining)
 {
 	struct ktrace_task *entry;
 	int error = 0;
@@ -256,10 +263,12 @@ int ktrace_task_mark(struct task_struct *task, unsigned long sessions)
 	raw_spin_lock_irq(&table_lock);
 	if (pid_alive(task)) {
 		entry = find_or_add(task);
-		if (entry)
+		if (entry) {
 			WRITE_ONCE(entry->sessions, entry->sessions | sessions);
-		else
+			WRITE_ONCE(entry->confining, entry->confining | confining);
+		} else {
 			error = -ENOMEM;
+		}
 	}
 	raw_spin_unlock_irq(&table_lock);
 	task_unlock(task);
@@ -314,10 +323,11 @@ void ktrace_tasks_unmark(unsigned int slot)
 		found = false;
 		rcu_read_lock();
 		for_each_entry(entry, bucket) {
-			if (!(READ_ONCE(entry->sessions) & BIT(slot)))
+			if (!((READ_ONCE(entry->sessions) | READ_ONCE(entry->confining)) & BIT(slot)))
 				continue;
 			raw_spin_lock_irq(&table_lock);
 			WRITE_ONCE(entry->sessions, entry->sessions & ~BIT(slot));
+			WRITE_ONCE(entry->confining, entry->confining & ~BIT(slot));
 			raw_spin_unlock_irq(&table_lock);
 			clear_bit(slot, &entry->behind);
 			found = true;

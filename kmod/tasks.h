@@ -44,6 +44,7 @@ struct ktrace_task {
 	struct hlist_node chain;
 	struct task_struct *task; /* NULL in a stand-in */
 	unsigned long sessions;
+	unsigned long confining; /* sessions whose user probes are for its tree alone */
 	unsigned long behind; /* sessions in which it has records that are not yet in a ring */
 	u64 name_id; /* new for each task and each rename */
 
@@ -52,6 +53,7 @@ struct ktrace_task {
 	u64 call_slots[KTRACE_SYSCALL_NUMBER_SLOT + 1];
 
 	struct ktrace_absence absence;
+	struct ktrace_user_calls *user_calls;
 
 	char comm[TASK_COMM_LEN];
 	bool work_queued;
@@ -90,6 +92,16 @@ static inline const char *ktrace_task_comm(const struct ktrace_task *task)
 DECLARE_PER_CPU(struct ktrace_task, ktrace_idle);
 DECLARE_PER_CPU(struct ktrace_task, ktrace_stranger);
 
+/* Sessions whose user probes are only for the tasks that have them in @confining. */
+extern unsigned long ktrace_confined_sessions;
+
+/* Of @sessions, those whose user probes are for @task. */
+static __always_inline unsigned long ktrace_user_sessions(const struct ktrace_task *task,
+							  unsigned long sessions)
+{
+	return sessions & (~READ_ONCE(ktrace_confined_sessions) | READ_ONCE(task->confining));
+}
+
 /* Never NULL. Needs preemption off. */
 static __always_inline struct ktrace_task *ktrace_task_current(void)
 {
@@ -114,7 +126,7 @@ bool ktrace_tasks_get_live(void);
 void ktrace_tasks_put(void);
 void ktrace_tasks_refill(void);
 
-int ktrace_task_mark(struct task_struct *task, unsigned long sessions);
+int ktrace_task_mark(struct task_struct *task, unsigned long sessions, unsigned long confining);
 void ktrace_tasks_mark_new(unsigned int slot);
 void ktrace_tasks_mark_barren(unsigned int slot);
 void ktrace_tasks_unmark(unsigned int slot);

@@ -94,7 +94,7 @@ bool ktrace_spill_add(struct ktrace_spill *spill, const struct ktrace_site *site
 
 	spill->used += size;
 	spill->crowded = raw_cpu_ptr(site->ring);
-	spill->ripe |= site->kind == KTRACE_PROBE_SYSCALL;
+	spill->ripe |= site->kind == KTRACE_PROBE_SYSCALL || ktrace_kind_is_user(site->kind);
 	set_bit(session->slot, &task->behind);
 	this_cpu_inc(site->tally->spilled);
 	return true;

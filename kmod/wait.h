@@ -30,7 +30,7 @@ static inline bool ktrace_session_waits(const struct ktrace_session *session)
 
 static inline unsigned long ktrace_task_may_wait(const struct ktrace_task *task)
 {
-	return READ_ONCE(task->sessions) &
+	return ktrace_user_sessions(task, READ_ONCE(task->sessions)) &
 	       (READ_ONCE(ktrace_waiting_sessions) | READ_ONCE(task->behind));
 }
 

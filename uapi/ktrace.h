@@ -113,6 +113,13 @@ struct ktrace_target {
 };
 
 #define KTRACE_TARGET_NOT_SELF (1U << 0) /* leave out the calling process */
+/* The process is about to exec, so the user probes that there are so far stay out until then. */
+#define KTRACE_TARGET_WILL_EXEC (1U << 1)
+/*
+ * For trees, before the session's own target, which must be a cgroup or the system:
+ * user probes go only into these trees, and only these can wait for the reader.
+ */
+#define KTRACE_TARGET_USER_PROBES (1U << 2)
 
 #define KTRACE_IOC_TARGET _IOWR(KTRACE_IOC_TYPE, 3, struct ktrace_target)
 
@@ -125,13 +132,22 @@ enum ktrace_arg_kind {
 	KTRACE_ARG_CONSTANT, /* @value */
 };
 
+/*
+ * A user probe's argument can have more: KTRACE_NO_REGISTER as its @index, a second
+ * register in its sum, and a size whatever its kind. A slot ignores all that.
+ */
 struct ktrace_arg {
 	__u8 kind;
 	__u8 index;
 	__u8 size; /* 1, 2, 4 or 8 for memory, else zero */
-	__u8 reserved[5];
+	__u8 scaled, scale; /* the second register, and what it is multiplied by */
+	__u8 shift; /* bits to drop from the low end, before the size applies */
+	__u8 is_signed;
+	__u8 reserved;
 	__s64 value;
 };
+
+#define KTRACE_NO_REGISTER 0xff
 
 /*
  * A syscall's place is its ABI and number. KTRACE_SYSCALL_OTHER stands for all
@@ -159,7 +175,10 @@ struct ktrace_place {
 	 * pointer to a glob(7) pattern; or what the kind of probe says.
 	 */
 	__u64 where;
-	__u64 module; /* pointer to a module's name, or zero */
+	union {
+		__u64 module; /* pointer to a module's name, or zero */
+		__u64 user; /* of a user probe: pointer to a struct ktrace_user_place */
+	};
 	__u64 args; /* pointer to @arg_count struct ktrace_arg, or zero for slots in order */
 	__u32 offset; /* of the instruction in the function */
 	__u16 arg_count; /* up to KTRACE_MAX_ARGS */
@@ -168,6 +187,31 @@ struct ktrace_place {
 
 /* As the kernel's tracepoints: no entry of a syscall fires late, and no end without a value. */
 #define KTRACE_PLACE_STRICT (1U << 0)
+
+/*
+ * What an instruction is to a user return probe. An exit ends the call of its
+ * function that began at the same stack pointer.
+ */
+enum ktrace_user_role {
+	KTRACE_USER_ENTRY, /* a call begins. All places of an entry probe are this. */
+	KTRACE_USER_EXIT, /* a return instruction, which also fires if no entry was seen */
+	KTRACE_USER_SHARED_EXIT, /* one that other functions run too */
+	KTRACE_USER_LEAVE, /* a jump out of the function: it fires with no value */
+	KTRACE_USER_FOLLOW, /* the same, but the kernel replaces the return address to get one */
+	KTRACE_USER_ROLES
+};
+
+/*
+ * A user probe's instruction is at @where plus @offset in a file. Nothing checks
+ * that one starts there, or that the semaphore is one: a mistake harms the process.
+ */
+struct ktrace_user_place {
+	__s32 fd; /* of the file; EBADF if it is not open */
+	__u32 role;
+	__u32 function; /* any number below KTRACE_MAX_PLACES that an entry and its exits share */
+	__u32 reserved;
+	__u64 semaphore; /* offset in the file of a 16-bit counter to raise meanwhile, or zero */
+};
 
 /* The comments give the default record: 64-bit words after the header. */
 enum ktrace_probe_kind {
@@ -191,8 +235,8 @@ enum ktrace_probe_kind {
 	KTRACE_PROBE_RAW_TRACEPOINT, /* a place points to its name: arguments */
 	KTRACE_PROBE_PROFILE, /* a place is a period in nanoseconds, on each CPU: nothing */
 	KTRACE_PROBE_INTERVAL, /* the same, but on one CPU, and whatever the target */
-	KTRACE_PROBE_USER,
-	KTRACE_PROBE_USER_RETURN,
+	KTRACE_PROBE_USER, /* any instruction of a user program: arguments */
+	KTRACE_PROBE_USER_RETURN, /* the return of one of its functions: value, duration in ticks */
 	KTRACE_PROBE_KINDS
 };
 
@@ -382,6 +426,7 @@ _Static_assert(sizeof(struct ktrace_setup) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_target) == 16, "ABI");
 _Static_assert(sizeof(struct ktrace_arg) == 16, "ABI");
 _Static_assert(sizeof(struct ktrace_place) == 32, "ABI");
+_Static_assert(sizeof(struct ktrace_user_place) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_attach) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_site_info) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_sites) == 16, "ABI");

@@ -88,6 +88,8 @@ enum ktrace_op {
 	 * A, or AT_FDCWD. D = its family if it is a socket, else zero.
 	 */
 	KTRACE_OP_FILE,
+	/* A field, tagged with zero, with a struct ktrace_stack_copy in all the room that is left. */
+	KTRACE_OP_USER_STACK,
 
 	/* The map's number is @imm, and the key is at A.. */
 	KTRACE_OP_AGGREGATE, /* fold register @b into the entry */
@@ -154,6 +156,23 @@ struct ktrace_field {
 #define KTRACE_FIELD_LATE    (1U << 2) /* read after the syscall had ended */
 #define KTRACE_FIELD_STRING  (1U << 3) /* in a tagged field: captured as a string */
 #define KTRACE_FIELD_FILE    (1U << 4)
+#define KTRACE_FIELD_STACK   (1U << 5)
+
+#define KTRACE_USER_REGISTERS 17
+
+/*
+ * The current task's user stack, as runs of bytes that follow this. Its field is
+ * empty for a kernel thread, and also cut for a 32-bit program.
+ */
+struct ktrace_stack_copy {
+	__u64 registers[KTRACE_USER_REGISTERS]; /* in DWARF's order */
+	__u64 top; /* of the stack, or zero if that is not known */
+};
+
+struct ktrace_stack_run {
+	__u64 address;
+	__u64 size; /* of the bytes that follow: a multiple of 8 */
+};
 
 /*
  * With KTRACE_STRING, and KTRACE_FEATURE_PATHS, the file's path or the name of

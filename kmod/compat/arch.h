@@ -73,6 +73,19 @@ static __always_inline void ktrace_arch_syscall_args(const struct pt_regs *regs,
 	args[5] = is_i386 ? (u32)regs->bp : regs->r9;
 }
 
+/* Bytes below its stack pointer that user code may use. */
+#define KTRACE_ARCH_RED_ZONE 128
+
+static inline unsigned long ktrace_arch_thread_pointer(void)
+{
+	return current->thread.fsbase;
+}
+
+static inline bool ktrace_arch_is_native(struct pt_regs *regs)
+{
+	return user_64bit_mode(regs);
+}
+
 static inline bool ktrace_arch_is_kernel_image(unsigned long address)
 {
 	return address >= __START_KERNEL_map && address < MODULES_VADDR;

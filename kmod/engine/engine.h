@@ -22,6 +22,7 @@ struct ktrace_program {
 	/* The verifier fills these in. */
 	u32 *cost_before; /* each instruction, and the end */
 	bool reads_args;
+	bool may_record; /* the default record */
 };
 
 struct ktrace_machine {

@@ -35,6 +35,9 @@ long ktrace_host_path(u64 address, char *to, size_t room);
 /* Returns the length of the name that it put after @to, in up to @room bytes, or an error. */
 long ktrace_host_file(const struct ktrace_hit *hit, int fd, struct ktrace_file *to, size_t room);
 
+/* Fills in a struct ktrace_stack_copy and its runs, in up to @room bytes. */
+struct ktrace_field ktrace_host_user_stack(void *to, size_t room);
+
 /* If it fails, @to may hold anything. */
 bool ktrace_host_read(void *to, u64 address, size_t size, unsigned int mode);
 /* Room enough for the user string at @address, up to @most. May sleep. */

@@ -399,6 +399,20 @@ HANDLER(file)
 	return fetched(run, file);
 }
 
+HANDLER(user_stack)
+{
+	struct ktrace_draft *draft = &run->machine->draft;
+	struct ktrace_field *field = (struct ktrace_field *)&draft->words[draft->used + 1];
+
+	if (draft->room - draft->used < 2)
+		return fetched(run, false);
+	draft->words[draft->used] = 0;
+	*field = ktrace_host_user_stack(field + 1, (draft->room - draft->used - 2) * sizeof(u64));
+	field->flags |= KTRACE_FIELD_STACK;
+	draft->used += 2 + field->size / sizeof(u64);
+	return fetched(run, true);
+}
+
 static __always_inline struct ktrace_map *map_of(const struct run *run)
 {
 	return run->machine->maps[run->insn->imm];

@@ -132,6 +132,7 @@ const char *ktrace_verify(struct ktrace_program *program, struct ktrace_map *con
 {
 	program->cost_before[0] = 0;
 	program->reads_args = false;
+	program->may_record = false;
 	for (u32 at = 0; at < program->count; at++) {
 		struct check check = { .insn = &program->insns[at] };
 		const char *reason = check_insn(&check, at, program->count, maps, map_count);
@@ -144,6 +145,7 @@ const char *ktrace_verify(struct ktrace_program *program, struct ktrace_map *con
 			return reason;
 		}
 		program->reads_args |= check.insn->op == KTRACE_OP_ARG;
+		program->may_record |= check.insn->op == KTRACE_OP_RECORD;
 	}
 	return NULL;
 }

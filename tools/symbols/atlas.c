@@ -47,6 +47,12 @@ static int load_names(struct ktrace_atlas *atlas)
 	return error;
 }
 
+int ktrace_atlas_read_debug_info(struct ktrace_atlas *atlas)
+{
+	ktrace_image_read_dwarf(atlas->image);
+	return load_names(atlas);
+}
+
 int ktrace_atlas_open(struct ktrace_atlas *atlas, const char *path)
 {
 	int error;

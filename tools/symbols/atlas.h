@@ -29,6 +29,9 @@ struct ktrace_surveys {
 /* Opens a program, a library, vmlinux, a module, or an exported index. */
 int ktrace_atlas_open(struct ktrace_atlas *atlas, const char *path);
 
+/* Reads the debug info of an atlas that so far has only an image with symbols. */
+int ktrace_atlas_read_debug_info(struct ktrace_atlas *atlas);
+
 /* Opens the running kernel, or a loaded @module. With no file to be found, the image is empty. */
 int ktrace_atlas_open_running(struct ktrace_atlas *atlas, const struct ktrace_kallsyms *kallsyms,
 			      const char *module);

@@ -56,11 +56,11 @@ static __attribute__((format(printf, 2, 3))) bool offer(const struct ktrace_sear
 							const char *format, ...)
 {
 	char path[PATH_MAX];
+	int length = snprintf(path, sizeof(path), "%s", search->root ?: "");
 	va_list args;
-	int length;
 
 	va_start(args, format);
-	length = vsnprintf(path, sizeof(path), format, args);
+	length += vsnprintf(path + length, sizeof(path) - length, format, args);
 	va_end(args);
 	return length < PATH_MAX && !access(path, R_OK) && search->accept(path, search->context);
 }
@@ -94,7 +94,8 @@ static bool offer_by_id(const struct ktrace_search *search)
 	if (!*id)
 		return false;
 	snprintf(name, sizeof(name), ".build-id/%.2s/%s.debug", id, id + 2);
-	return offer_matches(search, name, DEBUG_ROOT);
+	return search->root ? offer(search, DEBUG_ROOT "/%s", name)
+			    : offer_matches(search, name, DEBUG_ROOT);
 }
 
 bool ktrace_search_debug_file(const struct ktrace_search *search, const char *path,
@@ -104,9 +105,11 @@ bool ktrace_search_debug_file(const struct ktrace_search *search, const char *pa
 
 	if (offer_by_id(search))
 		return true;
-	if (!realpath(path, folder))
-		return false;
+	if (search->root || !realpath(path, folder))
+		snprintf(folder, sizeof(folder), "%s", path);
 	name = strrchr(folder, '/');
+	if (!name)
+		return false;
 	*name++ = '\0';
 	if (link &&
 	    (offer(search, "%s/%s", folder, link) || offer(search, "%s/.debug/%s", folder, link) ||

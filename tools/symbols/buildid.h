@@ -30,6 +30,7 @@ struct ktrace_search {
 	const struct ktrace_build_id *id;
 	bool (*accept)(const char *path, void *context);
 	void *context;
+	const char *root; /* NULL, or what stands before each path */
 };
 
 /* For the debug file of the program at @path, which may name it in a @link. */

@@ -143,29 +143,25 @@ static void add_site(const struct completion *completion, const struct ktrace_co
 	ktrace_resolution_add(completion->resolution, place, origin);
 }
 
-static bool has_return(const struct ktrace_code_site *site)
-{
-	return (site->role == KTRACE_ROLE_SYMBOL || site->role == KTRACE_ROLE_CLONE) &&
-	       !site->spot.offset;
-}
-
-static void tell_of_no_return(const struct completion *completion)
+void ktrace_resolution_limit_returns(struct ktrace_resolution *resolution,
+				     const struct ktrace_survey *survey, const char *file)
 {
 	const char *enclosing = NULL, *cold;
 	size_t count = 0;
 
-	ktrace_array_for_each(site, &completion->survey.sites)
-		if (!has_return(site) && site->role != KTRACE_ROLE_CALLER && !count++)
+	ktrace_array_for_each(site, &survey->sites)
+		if (!ktrace_site_has_return(site) && site->role != KTRACE_ROLE_CALLER && !count++)
 			enclosing = site->spot.symbol;
 	if (!enclosing)
 		return;
 	cold = strstr(enclosing, ".cold") ?: strchr(enclosing, '\0');
 	ktrace_resolution_limit(
-		completion->resolution, KTRACE_COVERAGE_PARTIAL,
+		resolution, KTRACE_COVERAGE_PARTIAL,
 		ktrace_format(
-			"inlined or looping calls at %zu site%s have no return of their own: time the enclosing function, %s kretprobe:%.*s",
+			"inlined or looping calls at %zu site%s have no return of their own: time the enclosing function, %s %s%s:%.*s",
 			count, count == 1 ? "" : "s", count == 1 ? "with" : "such as",
-			(int)(cold - enclosing), enclosing));
+			file ? "uretprobe:" : "kretprobe", file ?: "", (int)(cold - enclosing),
+			enclosing));
 }
 
 static int add_sites(struct completion *completion)
@@ -175,7 +171,7 @@ static int add_sites(struct completion *completion)
 	unsigned int arg_count;
 
 	if (completion->name->kind == KTRACE_PROBE_RETURN)
-		tell_of_no_return(completion);
+		ktrace_resolution_limit_returns(completion->resolution, survey, NULL);
 	ktrace_resolution_limit(completion->resolution, ktrace_survey_coverage(survey, NULL),
 				ktrace_survey_gap(survey));
 	/* The symbols have the returns; and the kernel says best why it refuses one. */
@@ -186,7 +182,7 @@ static int add_sites(struct completion *completion)
 
 	prototype = find_prototype(completion, &arg_count);
 	ktrace_array_for_each(site, &survey->sites) {
-		if (completion->name->kind == KTRACE_PROBE_RETURN && !has_return(site))
+		if (completion->name->kind == KTRACE_PROBE_RETURN && !ktrace_site_has_return(site))
 			continue;
 		if (is_ambiguous(completion, site))
 			ktrace_resolution_limit(

@@ -4,6 +4,7 @@
 #define KTRACE_SYMBOLS_COMPLETE_H
 
 #include "symbols/resolve.h"
+#include "symbols/survey.h"
 
 /*
  * Adds the places of a function or a line in one @module, or in the kernel if
@@ -16,6 +17,10 @@ int ktrace_resolve_complete(struct ktrace_kernel *kernel, const struct ktrace_pr
 /* Notes calls that the places leave out. It takes @gap, and keeps the worst. */
 void ktrace_resolution_limit(struct ktrace_resolution *resolution, enum ktrace_coverage coverage,
 			     char *gap);
+
+/* Notes the sites that a return probe leaves out. @file is NULL for the kernel. */
+void ktrace_resolution_limit_returns(struct ktrace_resolution *resolution,
+				     const struct ktrace_survey *survey, const char *file);
 
 void ktrace_kernel_close_atlases(struct ktrace_kernel *kernel);
 

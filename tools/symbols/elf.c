@@ -23,10 +23,20 @@ struct debug_search {
 
 static bool has_dwarf(Elf *elf)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	size_t names;
 
-	dwarf_end(dwarf);
-	return dwarf;
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = NULL;
+		GElf_Shdr header;
+
+		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS)
+			name = elf_strptr(elf, names, header.sh_name);
+		if (name && (!strcmp(name, ".debug_info") || !strcmp(name, ".zdebug_info")))
+			return true;
+	}
+	return false;
 }
 
 static bool is_same_build(const struct debug_search *search, Elf *elf)
@@ -68,7 +78,7 @@ static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dw
 			  const char *file, const char *link, GElf_Word checksum, char **path)
 {
 	struct debug_search context = { .image = *data, .checksum = checksum, .fd = -1 };
-	struct ktrace_search search = { &context.id, accept_debug_file, &context };
+	struct ktrace_search search = { &context.id, accept_debug_file, &context }, inside;
 	Dwarf_Addr bias;
 
 	/* A second call is for the file that dwz shares among a package's programs. */
@@ -77,7 +87,10 @@ static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dw
 		return dwfl_standard_find_debuginfo(module, data, name, base, file, link, checksum,
 						    path);
 	context.id = context.image->build_id;
-	if (!ktrace_search_debug_file(&search, context.image->path, link))
+	inside = search;
+	inside.root = context.image->root;
+	if (!(inside.root && ktrace_search_debug_file(&inside, context.image->path, link)) &&
+	    !ktrace_search_debug_file(&search, context.image->path, link))
 		ktrace_search_servers(&search);
 	*path = context.path;
 	return context.fd;
@@ -185,18 +198,16 @@ static int read_sections(struct ktrace_image *image)
 	return 0;
 }
 
-static int report_file(struct ktrace_image *image)
+/* Takes @fd. */
+static int report_file(struct ktrace_image *image, int fd)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = find_debuginfo,
 		.section_address = dwfl_offline_section_address,
 	};
-	int fd = open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat status;
 	void **data;
 
-	if (fd < 0)
-		return ktrace_fail(-errno, "%s: %m", image->path);
 	image->dwfl = dwfl_begin(&callbacks);
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
 		image->module = dwfl_report_offline(image->dwfl, "", image->path, fd);
@@ -210,7 +221,14 @@ static int report_file(struct ktrace_image *image)
 	return 0;
 }
 
-static int read_file(struct ktrace_image *image)
+void ktrace_image_read_dwarf(struct ktrace_image *image)
+{
+	Dwarf_Addr bias;
+
+	image->dwarf = dwfl_module_getdwarf(image->module, &bias);
+}
+
+static int read_file(struct ktrace_image *image, bool wants_dwarf)
 {
 	const unsigned char *id = NULL;
 	GElf_Addr bias, unused;
@@ -230,24 +248,41 @@ static int read_file(struct ktrace_image *image)
 	error = read_sections(image);
 	if (error)
 		return error;
-	image->dwarf = dwfl_module_getdwarf(image->module, &unused);
+	if (wants_dwarf)
+		ktrace_image_read_dwarf(image);
 	read_symbols(image, bias);
 	if (image->kernel)
 		ktrace_notes_read(image);
 	return 0;
 }
 
-int ktrace_image_open(struct ktrace_image **image, const char *path)
+static int open_image(struct ktrace_image **image, int fd, const char *path, const char *root,
+		      bool wants_dwarf)
 {
 	int error;
 
+	*image = NULL;
+	if (fd < 0)
+		return ktrace_fail(-errno, "%s: %m", path);
 	*image = ktrace_calloc(1, sizeof(**image));
 	(*image)->path = ktrace_strdup(path);
+	(*image)->root = root ? ktrace_strdup(root) : NULL;
 	(*image)->memory = -1;
-	error = report_file(*image) ?: read_file(*image);
+	error = report_file(*image, fd) ?: read_file(*image, wants_dwarf);
 	if (error) {
 		ktrace_image_close(*image);
 		*image = NULL;
 	}
 	return error;
+}
+
+int ktrace_image_open(struct ktrace_image **image, const char *path)
+{
+	return open_image(image, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path, NULL, true);
+}
+
+int ktrace_image_open_symbols(struct ktrace_image **image, int fd, const char *path,
+			      const char *root)
+{
+	return open_image(image, fcntl(fd, F_DUPFD_CLOEXEC, 0), path, root, false);
 }

@@ -35,6 +35,7 @@ void ktrace_image_close(struct ktrace_image *image)
 	free(image->notes.items);
 	free(image->blacklist.items);
 	free(image->rejected);
+	free(image->root);
 	free(image->path);
 	free(image);
 }
@@ -51,6 +52,47 @@ const struct ktrace_section *ktrace_image_section_at(const struct ktrace_image *
 	ktrace_array_for_each(section, &image->sections)
 		if (holds(section, address, 1))
 			return section;
+	return NULL;
+}
+
+const struct ktrace_section *ktrace_image_section_named(const struct ktrace_image *image,
+							const char *name)
+{
+	ktrace_array_for_each(section, &image->sections)
+		if (!strcmp(section->name, name))
+			return section;
+	return NULL;
+}
+
+GElf_Phdr ktrace_image_segment_at(const struct ktrace_image *image, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
+			return segment;
+	return (GElf_Phdr){};
+}
+
+uint64_t ktrace_image_address_of(const struct ktrace_image *image, uint64_t file_offset)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && file_offset - segment.p_offset < segment.p_filesz)
+			return file_offset - segment.p_offset + segment.p_vaddr;
+	return 0;
+}
+
+/* .eh_frame comes first: to reach .debug_frame, libdw unpacks all of the debug info. */
+Dwarf_Frame *ktrace_image_frame_at(const struct ktrace_image *image, uint64_t address)
+{
+	Dwarf_Frame *frame;
+	Dwarf_Addr bias;
+
+	if (!dwarf_cfi_addrframe(dwfl_module_eh_cfi(image->module, &bias), address, &frame) ||
+	    !dwarf_cfi_addrframe(dwfl_module_dwarf_cfi(image->module, &bias), address, &frame))
+		return frame;
 	return NULL;
 }
 

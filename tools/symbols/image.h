@@ -66,10 +66,19 @@ struct ktrace_image {
 	Elf *elf;
 	Dwarf *dwarf;	/* NULL without debug info */
 	char *rejected; /* a debug file that turned out to be of another build */
+	char *root;	/* of the process that it was found in, if that is not ours */
 	int memory;	/* /proc/kcore, in a live image */
 };
 
 int ktrace_image_open(struct ktrace_image **image, const char *path);
+
+/*
+ * Reads only the symbols, of a file that is open as @fd. @root is NULL, or the
+ * folder in which @path and perhaps a debug file are to be found.
+ */
+int ktrace_image_open_symbols(struct ktrace_image **image, int fd, const char *path,
+			      const char *root);
+void ktrace_image_read_dwarf(struct ktrace_image *image);
 
 /* A kernel of which nothing is known but, unless that is zero, where its @text starts. */
 struct ktrace_image *ktrace_image_empty(const char *path, const struct ktrace_build_id *id,
@@ -95,6 +104,18 @@ const struct ktrace_section *ktrace_image_section_at(const struct ktrace_image *
 						     uint64_t address);
 const struct ktrace_reloc *ktrace_image_reloc_in(const struct ktrace_image *image, uint64_t address,
 						 uint64_t size);
+
+const struct ktrace_section *ktrace_image_section_named(const struct ktrace_image *image,
+							const char *name);
+
+/* The segment that loads @address from the file. Its type is PT_NULL if there is none. */
+GElf_Phdr ktrace_image_segment_at(const struct ktrace_image *image, uint64_t address);
+
+/* The address that a byte of code is loaded at, or zero. */
+uint64_t ktrace_image_address_of(const struct ktrace_image *image, uint64_t file_offset);
+
+/* The rules for unwinding at @address, which the caller frees; or NULL. */
+Dwarf_Frame *ktrace_image_frame_at(const struct ktrace_image *image, uint64_t address);
 
 /* The address of a label such as _stext, or zero. */
 uint64_t ktrace_image_bound(const struct ktrace_image *image, const char *name);

@@ -250,6 +250,22 @@ const char *ktrace_insn_callee(struct ktrace_image *image, const struct ktrace_c
 	return slot ? slot->import : NULL;
 }
 
+uint64_t ktrace_insn_pointer(struct ktrace_image *image, const struct ktrace_code_insn *insn)
+{
+	const uint8_t *bytes = ktrace_image_bytes(image, insn->address, insn->size);
+	const cs_insn *raw = bytes ? disassemble(false, bytes, insn->size, insn->address) : NULL;
+	const cs_x86_op *source = raw ? &raw->detail->x86.operands[1] : NULL;
+
+	if (insn->opcode == X86_INS_LEA)
+		return insn->data;
+	if (!source || (insn->opcode != X86_INS_MOV && insn->opcode != X86_INS_MOVABS))
+		return 0;
+	/* Only a program with fixed addresses has them as plain numbers. */
+	if (source->type == X86_OP_IMM)
+		return ktrace_image_segment_at(image, 0).p_type == PT_NULL ? source->imm : 0;
+	return insn->data ? ktrace_image_pointer_at(image, insn->data) : 0;
+}
+
 void ktrace_insn_text(struct ktrace_image *image, const uint8_t *bytes,
 		      const struct ktrace_code_insn *insn, char text[KTRACE_INSN_TEXT_BYTES])
 {

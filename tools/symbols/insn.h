@@ -7,9 +7,11 @@
 
 #define KTRACE_INSN_MAX_BYTES 15
 #define KTRACE_INSN_TEXT_BYTES 256
+#define KTRACE_X86_NOP_BYTE 0x90
 
 /* DWARF's register numbers. */
 #define KTRACE_X86_SP 7
+#define KTRACE_X86_IP 16
 #define KTRACE_X86_REGISTERS 16
 
 enum ktrace_x86_op {
@@ -50,6 +52,9 @@ const struct ktrace_reloc *ktrace_insn_slot(struct ktrace_image *image,
 
 /* The function that a call or jump enters, even through the PLT, or NULL. */
 const char *ktrace_insn_callee(struct ktrace_image *image, const struct ktrace_code_insn *insn);
+
+/* The address that an instruction loads into a register, if it names one; or zero. */
+uint64_t ktrace_insn_pointer(struct ktrace_image *image, const struct ktrace_code_insn *insn);
 
 /* As objdump would print it, with the target's name. */
 void ktrace_insn_text(struct ktrace_image *image, const uint8_t *bytes,

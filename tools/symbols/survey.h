@@ -41,6 +41,12 @@ struct ktrace_code_site {
 	struct ktrace_arg args[KTRACE_MAX_ARGS];
 };
 
+static inline bool ktrace_site_has_return(const struct ktrace_code_site *site)
+{
+	return (site->role == KTRACE_ROLE_SYMBOL || site->role == KTRACE_ROLE_CLONE) &&
+	       !site->spot.offset;
+}
+
 /* Exported indexes hold these numbers: a change needs a new KTRACE_INDEX_VERSION. */
 enum ktrace_fact_kind {
 	KTRACE_FACT_SYMBOL, /* a symbol of the very name: what a plain probe takes */

@@ -59,6 +59,12 @@ long ktrace_host_file(const struct ktrace_hit *hit, int fd, struct ktrace_file *
 	return MIN(room, (size_t)fd);
 }
 
+struct ktrace_field ktrace_host_user_stack(void *to, size_t room)
+{
+	memset(to, 's', room);
+	return (struct ktrace_field){ room };
+}
+
 void ktrace_host_stop(const struct ktrace_hit *hit)
 {
 	((struct ktrace_hit *)hit)->stopped = true;

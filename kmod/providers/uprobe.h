@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Instructions of user programs, through uprobes.
+ *
+ * A hook is one instruction of one file, with the sites of all sessions on it.
+ * The kernel asks it which processes are to have the breakpoint, whenever a
+ * consumer comes or goes and whenever the file is mapped. No exported function
+ * has it ask again, so a hook whose sessions change adds a second, idle consumer
+ * and takes it away: that installs what is lacking and removes what is spare.
+ *
+ * Taking a consumer away also waits for the instruction's handlers. Each hook
+ * that loses a site does so, and a handler may thus sleep while it holds one. It
+ * does that only as the kernel's own code around it does: for a page of its
+ * process, or for memory.
+ *
+ * The kernel's return probes replace the return address, which breaks whatever
+ * unwinds, moves or switches stacks. So a return is a breakpoint on a return
+ * instruction, and user_calls.h pairs it with its entry.
+ */
+#ifndef KTRACE_PROVIDERS_UPROBE_H
+#define KTRACE_PROVIDERS_UPROBE_H
+
+#include "kmod/compat/uprobes.h"
+#include "kmod/places.h"
+#include "kmod/site.h"
+#include "kmod/tasks.h"
+
+/* A struct ktrace_user_place, checked. It is the @private of its site. */
+struct ktrace_user_spot {
+	u64 function; /* unique in the module's life */
+	enum ktrace_user_role role;
+	struct path path;
+	loff_t semaphore;
+	struct ktrace_user_hook *hook; /* while its site is armed */
+};
+
+struct ktrace_user_hook {
+	struct ktrace_uprobe uprobe;
+	struct hlist_head entries, exits; /* in the order in which they fire */
+	unsigned long sessions; /* that have sites here */
+	struct timespec64 modified; /* the file, when the hook was made */
+	struct ktrace_uprobe idle;
+	struct hlist_node bucket;
+	struct list_head changed;
+};
+
+/* @functions is from ktrace_user_functions_reserve(), and the same for all of a probe. */
+int ktrace_user_place_copy(struct ktrace_session *session, enum ktrace_probe_kind kind,
+			   struct ktrace_checked_place *to, const struct ktrace_place *from,
+			   u64 functions);
+void ktrace_user_spot_free(struct ktrace_user_spot *spot);
+u64 ktrace_user_functions_reserve(void);
+
+/* Brings the breakpoints into line with a session's new target. */
+int ktrace_user_retarget(struct ktrace_session *session);
+
+int ktrace_user_on_hit(KTRACE_UPROBE_PARAMS(self, regs));
+int ktrace_user_on_return(KTRACE_URETPROBE_PARAMS(self, regs));
+
+#endif

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbols/exits.h"
+
+#include <capstone/x86.h>
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <gnu/lib-names.h>
+
+#include "base/pattern.h"
+#include "symbols/body.h"
+#include "symbols/breakpoint.h"
+#include "symbols/libraries.h"
+#include "symbols/reach.h"
+
+#define MOST_EXTENTS 64
+
+/* These of libc run none of the caller's code, and no thread is cancelled in them. */
+static const char *const leaves[] = {
+	"mem*",	     "str[cdlnprst]*", "stp*",	 "wcs*",   "wmem*",	      "__mem*_chk",
+	"__st*_chk", "ato[il]*",       "malloc", "calloc", "realloc",	      "reallocarray",
+	"free",	     "aligned_alloc",  "get*id", "getenv", "pthread_mutex_*", "pthread_rwlock_*",
+};
+
+/* These look at their return address, come back twice or not at all, or call back. */
+static const char *const hazards[] = {
+	"_Unwind_*",	"__cxa_*throw*",  "__gxx_personality*", "*context", "backtrace*", "dl*open",
+	"dl*sym",	"*setjmp",	  "*longjmp*",		"vfork",    "clone",	  "syscall",
+	"pthread_exit", "pthread_cancel",
+};
+
+static bool is_listed(const char *name, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (ktrace_matches(patterns[i], name))
+			return true;
+	return false;
+}
+
+/* A program that needs no library but libc and none of its hazards has all of its code in view. */
+static bool is_plain_program(const struct ktrace_image *image)
+{
+	struct ktrace_strings needed = {}, own = {};
+	bool is_plain;
+
+	ktrace_library_read_dynamic(image, DT_NEEDED, &needed);
+	ktrace_library_read_dynamic(image, DT_SONAME, &own);
+	is_plain = ktrace_image_section_named(image, ".interp") && !own.count && needed.count == 1;
+	ktrace_array_for_each(reloc, &image->relocs)
+		if (is_plain && reloc->import)
+			is_plain = !is_listed(reloc->import, hazards, ARRAY_SIZE(hazards));
+	ktrace_strings_free(&needed);
+	ktrace_strings_free(&own);
+	return is_plain;
+}
+
+static bool can_follow(struct ktrace_image *image, const struct ktrace_code_insn *jump)
+{
+	const struct ktrace_reloc *slot = ktrace_insn_slot(image, jump);
+
+	if (!slot)
+		return false;
+	/* This is how libc reaches its own string functions. */
+	if (!slot->import)
+		return jump->target;
+	return dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), slot->import) &&
+	       (is_listed(slot->import, leaves, ARRAY_SIZE(leaves)) || is_plain_program(image));
+}
+
+/* Returns 1 if the return address is on top of the stack, 0 if it is not, and -1 if unknown. */
+static int is_frameless(const struct ktrace_image *image, uint64_t address)
+{
+	Dwarf_Frame *frame = ktrace_image_frame_at(image, address);
+	int result = -1;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (frame && !dwarf_frame_cfa(frame, &ops, &count) && count)
+		result = count == 1 && ops->atom == DW_OP_bregx && ops->number == KTRACE_X86_SP &&
+			 ops->number2 == sizeof(uint64_t);
+	free(frame);
+	return result;
+}
+
+static void add(struct ktrace_exits *exits, struct ktrace_image *image, uint64_t address,
+		enum ktrace_user_role role)
+{
+	if (ktrace_breakpoint_fits(image, address))
+		*ktrace_array_add(exits) = (struct ktrace_exit){ address, role };
+	else
+		exits->lacking = address;
+}
+
+static void add_jump(struct ktrace_exits *exits, struct ktrace_image *image,
+		     const struct ktrace_code_insn *jump)
+{
+	int frameless = is_frameless(image, jump->address);
+
+	if (frameless > 0 && can_follow(image, jump))
+		add(exits, image, jump->address, KTRACE_USER_FOLLOW);
+	else if (frameless && jump->op == KTRACE_X86_JUMP)
+		add(exits, image, jump->address, KTRACE_USER_LEAVE);
+	else if (frameless)
+		exits->lacking = jump->address;
+}
+
+/*
+ * The flow does not reach the handlers of exceptions. Other bytes that it does
+ * not reach may be a table, as in hand-written code, which a breakpoint would change.
+ */
+static bool has_only_code(const struct ktrace_reach *reach, const struct ktrace_extent *extent)
+{
+	bool calls = extent != reach->extents.items;
+
+	ktrace_array_for_each(node, &reach->flow.nodes) {
+		if (node->insn.address < extent->start || node->insn.address >= extent->end)
+			continue;
+		if (node->insn.op == KTRACE_X86_UNKNOWN)
+			return false;
+		calls |= node->ins && ktrace_insn_transfers(&node->insn) &&
+			 (node->insn.op == KTRACE_X86_CALL || !node->insn.target);
+	}
+	return calls;
+}
+
+static bool is_own(const struct ktrace_reach *reach, const struct ktrace_extent *extent)
+{
+	const struct ktrace_image *image = reach->flow.image;
+	const struct ktrace_image_symbol *part = ktrace_image_symbol_at(image, extent->start);
+	const struct ktrace_image_symbol *function =
+		ktrace_image_symbol_at(image, reach->extents.items[0].start);
+
+	return extent == reach->extents.items ||
+	       (part && function && ktrace_name_is_cold(part->name) &&
+		ktrace_name_derives(part->name, function->name));
+}
+
+void ktrace_exits_find(struct ktrace_exits *exits, struct ktrace_image *image, uint64_t entry,
+		       bool is_shared)
+{
+	struct ktrace_reach reach;
+
+	*exits = (struct ktrace_exits){};
+	if (!ktrace_reach_find(&reach, image, entry, MOST_EXTENTS)) {
+		exits->lacking = entry;
+		return;
+	}
+	ktrace_array_for_each(node, &reach.flow.nodes) {
+		const struct ktrace_code_insn *insn = &node->insn;
+		const struct ktrace_extent *extent = ktrace_reach_extent(&reach, insn->address);
+		bool jumps = insn->op == KTRACE_X86_JUMP || insn->op == KTRACE_X86_BRANCH;
+
+		/* A symbol that states no size leaves its code running on past the end. */
+		if (node->ins && !node->outs && insn->op <= KTRACE_X86_STORE &&
+		    insn->opcode != X86_INS_HLT && extent == reach.extents.items)
+			exits->lacking = insn->address;
+		if (jumps ? ktrace_reach_extent(&reach, insn->target) ||
+				    (node->ins && !node->leaves)
+			  : insn->op != KTRACE_X86_RETURN)
+			continue;
+		if (!node->ins && !has_only_code(&reach, extent))
+			continue;
+		if (jumps)
+			add_jump(exits, image, insn);
+		else
+			add(exits, image, insn->address,
+			    !is_shared && is_own(&reach, extent) ? KTRACE_USER_EXIT
+								 : KTRACE_USER_SHARED_EXIT);
+	}
+	ktrace_reach_free(&reach);
+}
