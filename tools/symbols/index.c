@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/file.h"
 #include "libktrace/libktrace.h"
 
 #define MAGIC "ktraceIX"
@@ -207,15 +208,5 @@ void ktrace_index_build(struct ktrace_index *index, struct ktrace_index_builder 
 
 int ktrace_index_write(const struct ktrace_index *index, int folder, const char *name, mode_t mode)
 {
-	char *draft = ktrace_format("%s.%08x", name, arc4random());
-	int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), error = 0;
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-	bool written = file && fwrite(index->header, index->size, 1, file) == 1;
-
-	if (!file || fclose(file) || !written || renameat(folder, draft, folder, name))
-		error = ktrace_fail(-errno, "%s: %m", name);
-	if (error && fd >= 0)
-		unlinkat(folder, draft, 0);
-	free(draft);
-	return error;
+	return ktrace_file_replace(folder, name, mode, index->header, index->size);
 }

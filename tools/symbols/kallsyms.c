@@ -2,6 +2,7 @@
 #include "symbols/kallsyms.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/file.h"
 
@@ -65,6 +66,9 @@ int ktrace_kallsyms_read(struct ktrace_kallsyms *kallsyms, const char *path)
 void ktrace_kallsyms_free(struct ktrace_kallsyms *kallsyms)
 {
 	free(kallsyms->symbols.items);
-	free(kallsyms->text);
+	if (kallsyms->mapped)
+		munmap(kallsyms->text, kallsyms->mapped);
+	else
+		free(kallsyms->text);
 	*kallsyms = (struct ktrace_kallsyms){};
 }

@@ -19,11 +19,14 @@ struct ktrace_kallsyms {
 	KTRACE_ARRAY(struct ktrace_symbol) symbols;
 	uint64_t init_start, init_end; /* text that the kernel freed after booting */
 	char *text;
+	size_t mapped; /* the size of @text, if it is a mapping */
 };
 
 #define KTRACE_KALLSYMS "/proc/kallsyms"
 
 int ktrace_kallsyms_read(struct ktrace_kallsyms *kallsyms, const char *path);
+/* The same for the running kernel, from a cache where that is current. */
+int ktrace_kallsyms_get(struct ktrace_kallsyms *kallsyms);
 void ktrace_kallsyms_free(struct ktrace_kallsyms *kallsyms);
 
 static inline bool ktrace_kallsyms_is_freed(const struct ktrace_kallsyms *kallsyms,

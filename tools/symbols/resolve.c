@@ -29,7 +29,7 @@ struct search {
 
 int ktrace_kernel_read_symbols(struct ktrace_kernel *kernel)
 {
-	return kernel->kallsyms.text ? 0 : ktrace_kallsyms_read(&kernel->kallsyms, KTRACE_KALLSYMS);
+	return kernel->kallsyms.text ? 0 : ktrace_kallsyms_get(&kernel->kallsyms);
 }
 
 void ktrace_kernel_free(struct ktrace_kernel *kernel)

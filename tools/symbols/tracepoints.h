@@ -36,9 +36,11 @@ struct ktrace_member {
 
 struct ktrace_tracepoint {
 	char *group, *name;
-	/* ktrace_tracepoint_describe() fills in the rest. */
+	/* ktrace_tracepoint_describe() fills in the rest, once. */
 	uint32_t id;
-	enum ktrace_probe_kind kind;		    /* of the probe that serves it best */
+	bool has_record; /* it is not a syscall's */
+	bool is_exit;	 /* of a syscall */
+	const char *syscall; /* as the syscall tables name it, or "*" */
 	KTRACE_ARRAY(struct ktrace_member) members; /* without those that all have */
 };
 
@@ -57,6 +59,9 @@ int ktrace_tracepoint_describe(struct ktrace_tracepoint *tracepoint);
 
 /* The same, from the text of its format file. */
 int ktrace_tracepoint_parse(struct ktrace_tracepoint *tracepoint, char *format);
+
+/* As in C, for the caller to free. */
+char *ktrace_member_declaration(const struct ktrace_member *member);
 
 void ktrace_tracepoints_free(struct ktrace_tracepoints *tracepoints);
 
