@@ -31,6 +31,8 @@ build/%.o: %.c
 
 build/tools/syscalls/names.o: build/generated/syscalls_64.h build/generated/syscalls_32.h
 
+build/tools/output/html.o: tools/output/page.css tools/output/page.js
+
 build/generated/syscalls_%.h:
 	@mkdir -p $(@D)
 	$(CC) -E -dM -include asm/unistd_$*.h -o $@.macros - </dev/null

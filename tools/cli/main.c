@@ -14,6 +14,8 @@ static const struct {
 } commands[] = {
 	{ "probe", ktrace_probe_main, "print or count the calls of kernel functions and syscalls" },
 	{ "strace", ktrace_strace_main, "trace syscalls and signals as strace does" },
+	{ "record", ktrace_record_main, "write a trace to a file, or keep only its newest events" },
+	{ "report", ktrace_report_main, "print a recording as lines, call graphs or pictures" },
 	{ "list", ktrace_list_main, "list the probes that can be named" },
 	{ "status", ktrace_status_main,
 	  "say whether tracing can work here, and what to do if not" },

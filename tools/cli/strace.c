@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "cli/strace.h"
+
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
@@ -9,8 +11,10 @@
 
 #include "cli/commands.h"
 #include "cli/qualifiers.h"
+#include "cli/record.h"
 #include "cli/usage.h"
 #include "output/diagnostic.h"
+#include "session/record.h"
 #include "session/strace.h"
 
 #define DEFAULT_COLUMN 40
@@ -105,6 +109,7 @@ static const struct option long_options[] = {
 
 	FLAG("json", JSON), FLAG("all", ALL), VALUE("cgroup", CGROUP), VALUE("probe", PROBE),
 	FLAG("no-wait", NO_WAIT), VALUE("buffer", BUFFER),
+	KTRACE_RECORD_OPTIONS,
 	{},
 };
 /* clang-format on */
@@ -112,7 +117,8 @@ static const struct option long_options[] = {
 struct parser {
 	struct ktrace_strace_options options;
 	unsigned int counts[UCHAR_MAX + 1]; /* of each short option */
-	bool has_quiet;
+	bool has_quiet, is_recording;
+	KTRACE_ARRAY(char *) words; /* that a recording keeps */
 	KTRACE_ARRAY(pid_t) pids;
 	KTRACE_ARRAY(char *) paths, variables, probes;
 };
@@ -346,32 +352,89 @@ static const char *find_conflict(const struct parser *parser)
 	return NULL;
 }
 
-/* Returns the status to exit with, or a negative errno. */
-static int parse_and_trace(struct parser *parser, int argc, char **argv, int *signal)
+/* A recording keeps the options that its lines depend on, each in one word. */
+static void keep_option(struct parser *parser, int option, const char *name)
 {
-	const char *conflict;
+	if (option <= UCHAR_MAX ? !!strchr("oAEuP", option) : option >= PROBE)
+		return;
+	*ktrace_array_add(&parser->words) =
+		name ? ktrace_format("--%s%s%s", name, optarg ? "=" : "", optarg ?: "")
+		     : ktrace_format("-%c%s", option, optarg ?: "");
+}
+
+/* Returns zero, a negative errno, or an option that is the caller's to deal with. */
+static int parse(struct parser *parser, int argc, char **argv)
+{
 	int option, index = -1;
 
 	while ((option = getopt_long(argc, argv, short_options, long_options, &index)) != -1) {
+		const char *name = index < 0 ? NULL : long_options[index].name;
 		int error;
 
-		if (option == '?' || option == ':')
-			return !!ktrace_bad_option(option, argv);
-		if (option == 'h' || option == 'V')
-			return fputs(option == 'h' ? help : "ktrace " KTRACE_VERSION "\n", stdout) <
-			       0;
-		error = take_option(parser, option, index < 0 ? NULL : long_options[index].name);
+		if (option == '?' || option == ':' || option == 'h' || option == 'V' ||
+		    option >= KTRACE_FIRST_OWN_OPTION)
+			return option;
+		if (parser->is_recording)
+			keep_option(parser, option, name);
+		error = take_option(parser, option, name);
 		if (error)
 			return error;
 		index = -1;
 	}
+	return 0;
+}
+
+static struct parser *reset_parser(void)
+{
+	static struct parser parser;
+	struct ktrace_strace_style *style = &parser.options.style;
+
+	ktrace_array_for_each(path, &parser.paths)
+		free(*path);
+	free(parser.paths.items);
+	free(parser.pids.items);
+	free(parser.variables.items);
+	free(parser.probes.items);
+	free(style->reads.fds.items);
+	free(style->writes.fds.items);
+	parser = (struct parser){ .options.style = { .column = DEFAULT_COLUMN,
+						     .statuses = KTRACE_STATUS_ANY,
+						     .signals = UINT64_MAX } };
+	style->wishes.style.string_limit = DEFAULT_STRING_LIMIT;
+	memset(style->wishes.manners, KTRACE_TRACED | KTRACE_ABBREVIATED | KTRACE_VERBOSE,
+	       sizeof(style->wishes.manners));
+	style->summary.order = KTRACE_COLUMN_TIME;
+	ktrace_parse_columns(&style->summary, "time-percent,total-time,avg-time,calls,errors");
+	return &parser;
+}
+
+/* Returns whether there is a trace to run. If not, *@status is the one to exit with. */
+static bool prepare(struct parser *parser, int argc, char **argv, int *status)
+{
+	const char *conflict;
+	int option;
+
+	while ((option = parse(parser, argc, argv)) >= KTRACE_FIRST_OWN_OPTION &&
+	       parser->is_recording)
+		if ((*status = ktrace_record_take_option(&parser->options.trace, option)) >= 0)
+			return false;
+	if (option == 'h' || option == 'V')
+		*status = fputs(option == 'h' ? help : "ktrace " KTRACE_VERSION "\n", stdout) < 0;
+	else if (option >= KTRACE_FIRST_OWN_OPTION)
+		*status = ktrace_misuse(argv[0],
+					"--strace, --last and --when are for 'ktrace record'");
+	else if (option)
+		*status = option < 0 ? ktrace_exit_status(option) : ktrace_bad_option(option, argv);
+	if (option)
+		return false;
 	settle_targets(parser, &argv[optind]);
 	settle_style(parser);
 	conflict = find_conflict(parser);
 	if (conflict)
-		return !!ktrace_misuse(argv[0], "%s", conflict);
-	resolve_paths(parser);
-	return ktrace_strace(&parser->options, signal);
+		*status = ktrace_misuse(argv[0], "%s", conflict);
+	else
+		resolve_paths(parser);
+	return !conflict;
 }
 
 /* So that our parent sees what it would have seen of the command, less a second core dump. */
@@ -384,22 +447,72 @@ static void die_of(int number)
 
 int ktrace_strace_main(int argc, char **argv)
 {
-	static struct parser parser = { .options.style = { .column = DEFAULT_COLUMN,
-							   .statuses = KTRACE_STATUS_ANY,
-							   .signals = UINT64_MAX } };
-	struct ktrace_strace_style *style = &parser.options.style;
+	struct parser *parser = reset_parser();
 	int status, signal = 0;
 
-	style->wishes.style.string_limit = DEFAULT_STRING_LIMIT;
-	memset(style->wishes.manners, KTRACE_TRACED | KTRACE_ABBREVIATED | KTRACE_VERBOSE,
-	       sizeof(style->wishes.manners));
-	style->summary.order = KTRACE_COLUMN_TIME;
-	ktrace_parse_columns(&style->summary, "time-percent,total-time,avg-time,calls,errors");
-
-	status = parse_and_trace(&parser, argc, argv, &signal);
+	if (!prepare(parser, argc, argv, &status))
+		return !!status;
+	status = ktrace_strace(&parser->options, &signal);
 	if (status < 0)
 		return !!ktrace_exit_status(status);
 	if (signal)
 		die_of(signal);
 	return status;
+}
+
+int ktrace_strace_record_main(int argc, char **argv)
+{
+	struct parser *parser = reset_parser();
+	const struct ktrace_trace_options *trace = &parser->options.trace;
+	struct ktrace_strace_style *style = &parser->options.style;
+	int status;
+
+	parser->is_recording = true;
+	if (!prepare(parser, argc, argv, &status) || (status = ktrace_record_check(trace)) >= 0)
+		return status;
+	if (style->is_separate || parser->options.append || ktrace_output_is_command(trace->output))
+		return ktrace_misuse(
+			argv[0],
+			"a recording is one new file: -ff, -A and '|COMMAND' do not apply");
+	ktrace_array_for_each(path, &parser->paths)
+		*ktrace_array_add(&parser->words) = ktrace_format("--trace-path=%s", *path);
+	*ktrace_array_add(&parser->words) = "--";
+	if (trace->command)
+		*ktrace_array_add(&parser->words) = trace->command[0];
+	style->wishes.tally_in_kernel = false;
+	return ktrace_exit_status(ktrace_record(
+		trace, &(struct ktrace_record_syscalls){ &style->wishes, parser->words.items,
+							 parser->words.count }));
+}
+
+const struct ktrace_strace_style *
+ktrace_strace_read_style(const struct ktrace_report_options *options, char **words, size_t count)
+{
+	struct parser *parser = reset_parser();
+	struct ktrace_strace_style *style = &parser->options.style;
+	char **argv = ktrace_calloc(count + 2, sizeof(*argv));
+	int result;
+
+	argv[0] = "strace";
+	for (size_t i = 0; i < count; i++)
+		argv[i + 1] = words[i];
+	optind = 0;
+	result = parse(parser, (int)count + 1, argv);
+	if (result > 0)
+		ktrace_fail(-EINVAL, "one of its options for strace is not known");
+	if (!result) {
+		parser->options.trace.output = options->output;
+		if (options->has_form)
+			parser->options.trace.json = options->form == KTRACE_FORM_JSON;
+		/* A report is one file, whatever a recording may say. */
+		parser->counts['f'] = !!parser->counts['f'];
+		style->is_separate = false;
+		settle_targets(parser, &argv[optind]);
+		settle_style(parser);
+		style->wishes.tally_in_kernel = false;
+		style->wishes.style.paths = parser->paths.items;
+		style->wishes.style.path_count = parser->paths.count;
+	}
+	free(argv);
+	return result ? NULL : style;
 }

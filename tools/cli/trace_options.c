@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/limits.h"
 #include "cli/usage.h"
 
 static const char help[] =
@@ -19,7 +20,7 @@ static const char help[] =
 	"  -p, --pid PID       trace this process's tree, until the process ends\n"
 	"      --cgroup PATH   trace this cgroup and those below it\n"
 	"  -a, --all           trace the whole system while the command or process runs\n"
-	"  -u, --user USER     run the command as this user\n"
+	"  -u, --user USER     run the command as this user\n" KTRACE_LIMITS_HELP
 	"      --plain         probe a function's symbol alone, not its inlined copies and loops\n"
 	"      --require-complete  fail unless every call of each function will be seen\n"
 	"      --no-wait       lose syscalls rather than make their task wait for the output\n"
@@ -42,6 +43,7 @@ static const struct option shared_options[] = {
 	{ "require-complete", no_argument, NULL, OPTION_REQUIRE_COMPLETE },
 	{ "no-wait", no_argument, NULL, OPTION_NO_WAIT },
 	{ "buffer", required_argument, NULL, 'b' },
+	KTRACE_LIMIT_OPTIONS,
 	{ "help", no_argument, NULL, 'h' },
 };
 
@@ -83,7 +85,7 @@ static int take_option(struct ktrace_trace_options *options, int option, char **
 		options->no_wait = true;
 		return -1;
 	default:
-		return ktrace_bad_option(option, argv);
+		return ktrace_limit_take(&options->limits, option, argv);
 	}
 }
 
@@ -97,6 +99,8 @@ static const char *find_conflict(const struct ktrace_trace_options *options)
 		return "give only one of a command, -p and --cgroup";
 	if (options->all && options->cgroup)
 		return "give only one of -a and --cgroup";
+	if (options->count_only && (options->limits.min_duration || options->limits.errors_only))
+		return "--count cannot apply --min-duration or --errors";
 	if (options->user && !options->command)
 		return "-u needs a command";
 	return NULL;

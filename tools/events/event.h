@@ -66,8 +66,9 @@ struct ktrace_call {
 
 	/* In a call graph. */
 	bool is_tail;
-	bool is_leaf;	/* an entry that its return follows at once */
-	bool is_origin; /* a return that was the first with its errno */
+	bool is_closing; /* a return whose entry has been seen */
+	bool is_leaf;	 /* an entry that its return follows at once */
+	bool is_origin;	 /* a return that was the first with its errno */
 	uint32_t depth;
 	const struct ktrace_label *origin; /* of that return, at a root that failed */
 };

@@ -7,6 +7,13 @@
 
 #include "libktrace/libktrace.h"
 
+/* An empty key stands for the value itself, in place of an object around it. */
+const struct ktrace_stored ktrace_stored_string[] = { { "", KTRACE_STORED_STRING }, {} };
+const struct ktrace_stored ktrace_stored_word[] = {
+	{ "", KTRACE_STORED_NUMBER, 0, sizeof(uint64_t), UINT64_MAX },
+	{},
+};
+
 void *ktrace_pool_keep(ktrace_pool_t *pool, void *memory)
 {
 	return *ktrace_array_add(pool) = memory;
@@ -70,8 +77,11 @@ static json_object *store_member(const struct ktrace_stored *row, const char *st
 
 json_object *ktrace_store(const struct ktrace_stored *table, const void *structure)
 {
-	json_object *object = json_object_new_object();
+	json_object *object;
 
+	if (!*table->key)
+		return store_member(table, structure);
+	object = json_object_new_object();
 	for (const struct ktrace_stored *row = table; row->key; row++) {
 		json_object *value = store_member(row, structure);
 
@@ -159,7 +169,7 @@ int ktrace_restore(const struct ktrace_stored *table, void *structure, json_obje
 	int error = 0;
 
 	for (const struct ktrace_stored *row = table; row->key && !error; row++) {
-		json_object *value = json_object_object_get(object, row->key);
+		json_object *value = *row->key ? json_object_object_get(object, row->key) : object;
 		void *member = (char *)structure + row->offset;
 
 		if (value)

@@ -65,6 +65,9 @@ struct ktrace_stored {
 	  table, KTRACE_STORED_COUNT(type, count) }
 /* clang-format on */
 
+/* For an array or a list of bare values: char pointers, and uint64_t. */
+extern const struct ktrace_stored ktrace_stored_string[], ktrace_stored_word[];
+
 /* Allocations that are freed together. It starts out zeroed. */
 typedef KTRACE_ARRAY(void *) ktrace_pool_t;
 

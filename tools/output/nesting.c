@@ -118,6 +118,7 @@ static void leave(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 		if (call.missing & KTRACE_RECORD_NO_DURATION)
 			call.duration = call.time - open->entry.call.time;
 		call.missing &= ~KTRACE_RECORD_NO_DURATION;
+		call.is_closing = true;
 		if (thread->calls.count)
 			ktrace_thread_top(thread)->inside += call.duration;
 	}

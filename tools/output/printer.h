@@ -60,6 +60,8 @@ const struct ktrace_site_pieces *ktrace_printer_site(struct ktrace_printer *prin
 
 /* As in a line of text. It takes at most KTRACE_NUMBER_BYTES. */
 char *ktrace_put_typed(char *out, uint64_t word, struct ktrace_type type, bool is_typed);
+char *ktrace_put_args(char *out, const struct ktrace_call *call,
+		      const struct ktrace_site_pieces *site);
 
 /* Writes @text, escaped, between two fixed ones. */
 void ktrace_print_escaped(struct ktrace_writer *writer, const char *before, const char *text,

@@ -104,12 +104,21 @@ struct ktrace_strace {
 void ktrace_strace_adopt(struct ktrace_strace *strace, const struct ktrace_task_name *name,
 			 bool announce);
 
-/* Shows a call that began before the trace, unless its task has since been heard from. */
-void ktrace_strace_presume(struct ktrace_strace *strace, pid_t tid, uint64_t time,
-			   const struct ktrace_syscall *syscall, const uint64_t *slots,
-			   const struct ktrace_field *(*fetch)(struct ktrace_view *view,
-							       uint64_t tag, size_t size,
-							       uint32_t kind));
+/* A task that was running before the trace, and the syscall that it was blocked in. */
+struct ktrace_adopted {
+	struct ktrace_task_name name;
+	uint32_t threads;		      /* in the last one of each process: how many it has */
+	const struct ktrace_syscall *syscall; /* or NULL */
+	uint64_t slots[KTRACE_SYSCALL_NUMBER_SLOT + 1];
+	uint64_t *pieces;
+	size_t piece_words;
+};
+
+typedef KTRACE_ARRAY(struct ktrace_adopted) ktrace_adopted_t;
+
+/* Shows that call, unless its task has since been heard from. */
+void ktrace_strace_presume(struct ktrace_strace *strace, const struct ktrace_adopted *adopted,
+			   uint64_t time);
 
 void ktrace_strace_take(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
 			const struct ktrace_event *event);

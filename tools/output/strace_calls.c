@@ -119,24 +119,25 @@ static void enter(struct ktrace_traced *task, const struct ktrace_syscall_site *
 	open_line(task);
 }
 
-void ktrace_strace_presume(struct ktrace_strace *strace, pid_t tid, uint64_t time,
-			   const struct ktrace_syscall *syscall, const uint64_t *slots,
-			   const struct ktrace_field *(*fetch)(struct ktrace_view *view,
-							       uint64_t tag, size_t size,
-							       uint32_t kind))
+void ktrace_strace_presume(struct ktrace_strace *strace, const struct ktrace_adopted *adopted,
+			   uint64_t time)
 {
-	struct ktrace_traced *task = ktrace_traced_find(strace, tid);
-	const struct ktrace_syscall *meant = ktrace_syscall_subcall(syscall, slots[0]) ?: syscall;
+	struct ktrace_traced *task = ktrace_traced_find(strace, adopted->name.tid);
+	const struct ktrace_syscall *syscall = adopted->syscall, *meant;
 
 	ktrace_strace_settle(strace);
-	if (!task || task->is_heard_from ||
-	    !(strace->style->wishes.manners[meant->index] & KTRACE_TRACED))
+	if (!syscall || !task || task->is_heard_from)
 		return;
-	memcpy(task->slots, slots, sizeof(task->slots));
+	meant = ktrace_syscall_subcall(syscall, adopted->slots[0]) ?: syscall;
+	if (!(strace->style->wishes.manners[meant->index] & KTRACE_TRACED))
+		return;
+	memcpy(task->slots, adopted->slots, sizeof(task->slots));
 	task->entered = time;
-	task->view.fetch = fetch;
+	task->view.entry =
+		ktrace_pieces_in(adopted->pieces, adopted->pieces + adopted->piece_words);
 	begin_call(task, syscall);
-	task->view.fetch = NULL;
+	if (adopted->piece_words)
+		keep_entry(task);
 	task->is_presumed = true;
 	open_line(task);
 }

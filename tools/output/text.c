@@ -62,7 +62,7 @@ char *ktrace_put_typed(char *out, uint64_t word, struct ktrace_type type, bool i
 	return ktrace_put_hex(out, value);
 }
 
-static char *put_args(char *out, const struct ktrace_call *call,
+char *ktrace_put_args(char *out, const struct ktrace_call *call,
 		      const struct ktrace_site_pieces *site)
 {
 	const struct ktrace_label *label = call->label;
@@ -126,7 +126,7 @@ static char *put_call(char *out, const struct ktrace_call *call, const struct kt
 	if (label->takes_number)
 		out = ktrace_put_unsigned(out, call->number);
 	if (label->kind != KTRACE_PROBE_RETURN && (label->arg_count || !label->offset))
-		out = put_args(out, call, site);
+		out = ktrace_put_args(out, call, site);
 	if (label->kind != KTRACE_PROBE_ENTRY)
 		out = put_result(out, call);
 	return ktrace_put_literal(out, "\n");

@@ -30,12 +30,17 @@ void ktrace_writer_flush(struct ktrace_writer *writer)
 
 void ktrace_writer_make_room(struct ktrace_writer *writer, size_t size)
 {
-	ktrace_writer_flush(writer);
-	if (size <= writer->room)
+	char *old = writer->buffer;
+
+	if (writer->fd != KTRACE_WRITER_MEMORY)
+		ktrace_writer_flush(writer);
+	if (writer->used + size <= writer->room)
 		return;
-	free(writer->buffer);
-	writer->room = MAX(size, BUFFER_BYTES);
+	writer->room = MAX(2 * writer->used + size, BUFFER_BYTES);
 	writer->buffer = ktrace_calloc(writer->room, 1);
+	if (writer->used)
+		memcpy(writer->buffer, old, writer->used);
+	free(old);
 }
 
 void ktrace_writer_free(struct ktrace_writer *writer)

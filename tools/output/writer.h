@@ -3,7 +3,12 @@
 #ifndef KTRACE_OUTPUT_WRITER_H
 #define KTRACE_OUTPUT_WRITER_H
 
+#include <limits.h>
+
 #include "base/digits.h"
+
+/* In place of a descriptor: nothing is written, and the buffer grows. */
+#define KTRACE_WRITER_MEMORY INT_MAX
 
 /* Starts out zeroed, but for @fd. */
 struct ktrace_writer {

@@ -19,6 +19,7 @@ const struct ktrace_stored ktrace_stored_head[] = {
 	KTRACE_STORE_NUMBER("epoch", HEAD, epoch, UINT64_MAX),
 	KTRACE_STORE_FLAG("stacks", HEAD, has_stacks),
 	KTRACE_STORE_FLAG("graph", HEAD, is_graph),
+	KTRACE_STORE_FLAG("strace", HEAD, is_strace),
 	KTRACE_STORE_NUMBER("depth", HEAD, limits.depth, UINT32_MAX),
 	KTRACE_STORE_NUMBER("min_duration", HEAD, limits.min_duration, UINT64_MAX),
 	KTRACE_STORE_FLAG("errors", HEAD, limits.errors_only),

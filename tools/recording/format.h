@@ -28,7 +28,7 @@ struct ktrace_file_header {
 #define KTRACE_BLOCK_TAIL "TAIL"
 #define KTRACE_BLOCK_STRACE "STRC"
 #define KTRACE_BLOCK_ADOPTED "TASK"
-#define KTRACE_BLOCK_BLOCKED "CALL"
+#define KTRACE_BLOCK_SYSCALL "CALL"
 
 #define KTRACE_MAX_BLOCK_BYTES (2 * KTRACE_MAX_CAPTURE_BYTES)
 
@@ -72,6 +72,7 @@ struct ktrace_recording_head {
 	uint64_t epoch; /* CLOCK_REALTIME less that */
 	bool has_stacks;
 	bool is_graph;
+	bool is_strace;
 	struct ktrace_graph_limits limits;
 };
 

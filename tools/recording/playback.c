@@ -165,7 +165,7 @@ int ktrace_playback_next_block(struct ktrace_playback *playback)
 	} else if (isupper((unsigned char)block->kind[0]) &&
 		   !ktrace_block_is(block, KTRACE_BLOCK_STRACE) &&
 		   !ktrace_block_is(block, KTRACE_BLOCK_ADOPTED) &&
-		   !ktrace_block_is(block, KTRACE_BLOCK_BLOCKED)) {
+		   !ktrace_block_is(block, KTRACE_BLOCK_SYSCALL)) {
 		return ktrace_fail(-EPROTONOSUPPORT, "a block of kind '%.4s' is not known",
 				   block->kind);
 	}

@@ -69,10 +69,10 @@ void ktrace_recorder_define(struct ktrace_recorder *recorder, const struct ktrac
 
 	if (recorder->noted_frames < stream->frames.count)
 		note_frames(recorder, stream);
-	if (!label || ktrace_recorder_knows(recorder, site))
-		return;
 	while (recorder->noted_sites.count <= site)
 		(void)ktrace_array_add(&recorder->noted_sites);
+	if (!label || recorder->noted_sites.items[site])
+		return;
 	recorder->noted_sites.items[site] = true;
 	ktrace_block_add_object(&recorder->notes, KTRACE_BLOCK_LABEL, ktrace_stored_label, label);
 }

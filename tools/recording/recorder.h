@@ -38,12 +38,6 @@ void ktrace_recorder_begin(struct ktrace_recorder *recorder,
 void ktrace_recorder_define(struct ktrace_recorder *recorder, const struct ktrace_stream *stream,
 			    uint32_t site);
 
-/* Whether the events of @site can be put as the module gave them, with nothing more to note. */
-static inline bool ktrace_recorder_knows(const struct ktrace_recorder *recorder, uint32_t site)
-{
-	return site < recorder->noted_sites.count && recorder->noted_sites.items[site];
-}
-
 void ktrace_recorder_put(struct ktrace_recorder *recorder, const struct ktrace_event *event);
 
 /* Writes all that it holds, and then @tail if that is not NULL. */

@@ -7,21 +7,15 @@
 #define KTRACE_SESSION_BLOCKED_H
 
 #include "output/strace.h"
+#include "session/trace.h"
 
-struct ktrace_blocked_call {
-	pid_t tid;
-	const struct ktrace_syscall *syscall;
-	uint64_t slots[KTRACE_SYSCALL_NUMBER_SLOT + 1];
-};
+/* Adds the tasks that the options name, with what the wishes would have captured of their calls. */
+void ktrace_blocked_survey(ktrace_adopted_t *all, const struct ktrace_trace_options *options,
+			   const struct ktrace_syscall_wishes *wishes);
+void ktrace_blocked_free(ktrace_adopted_t *all);
 
-typedef KTRACE_ARRAY(struct ktrace_blocked_call) ktrace_blocked_t;
-
-/* Adopts thread @pid, or with @all_threads its process, and notes the calls they are in. */
-void ktrace_blocked_adopt(ktrace_blocked_t *blocked, struct ktrace_strace *strace, pid_t pid,
-			  bool all_threads);
-
-/* Shows the calls, and forgets them. */
-void ktrace_blocked_show(ktrace_blocked_t *blocked, struct ktrace_strace *strace, uint64_t time);
+/* This asks the machine nothing, so it serves a recording too. */
+void ktrace_blocked_adopt(struct ktrace_strace *strace, const struct ktrace_adopted *adopted);
 
 /* The name of any task, which holds until the next call; or NULL. */
 const char *ktrace_task_name_read(pid_t pid);

@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "session/blocked.h"
 #include "session/ending.h"
 #include "session/losses.h"
@@ -23,7 +23,7 @@ struct stracing {
 	struct ktrace_syscall_probes probes;
 	struct ktrace_strace strace;
 	FILE *pipe;
-	ktrace_blocked_t blocked;
+	ktrace_adopted_t blocked;
 	uint64_t begun;
 };
 
@@ -32,17 +32,9 @@ static struct stracing *stracing_of(struct ktrace_trace *trace)
 	return (struct stracing *)trace;
 }
 
-static uint64_t read_clock(clockid_t clock)
+int ktrace_strace_size(struct ktrace_trace *trace, const struct ktrace_syscall_wishes *wishes,
+		       struct ktrace_options *setup)
 {
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
-static int size(struct ktrace_trace *trace, struct ktrace_options *setup)
-{
-	const struct ktrace_syscall_wishes *wishes = stracing_of(trace)->probes.wishes;
 	bool waits = !(setup->flags & KTRACE_SETUP_NO_WAIT);
 	struct ktrace_info info = {};
 	int error = ktrace_module_info(&info);
@@ -60,6 +52,11 @@ static int size(struct ktrace_trace *trace, struct ktrace_options *setup)
 	if (wishes->tally_in_kernel)
 		setup->flags = KTRACE_SETUP_NO_WAIT;
 	return error;
+}
+
+static int size(struct ktrace_trace *trace, struct ktrace_options *setup)
+{
+	return ktrace_strace_size(trace, stracing_of(trace)->probes.wishes, setup);
 }
 
 static int attach(struct ktrace_trace *trace)
@@ -112,15 +109,19 @@ static int open_output(struct ktrace_trace *trace)
 static void begin(struct ktrace_trace *trace)
 {
 	struct stracing *stracing = stracing_of(trace);
-	const struct ktrace_trace_options *options = trace->options;
 
-	for (size_t i = 0; i < options->pid_count; i++)
-		ktrace_blocked_adopt(&stracing->blocked, &stracing->strace, options->pids[i],
-				     options->tree_kind != KTRACE_TARGET_THREAD);
-	if (stracing->probes.wishes->tally_in_kernel)
-		stracing->blocked.count = 0;
-	stracing->begun = read_clock(CLOCK_MONOTONIC);
-	stracing->strace.epoch = read_clock(CLOCK_REALTIME) - stracing->begun;
+	ktrace_blocked_survey(&stracing->blocked, trace->options, stracing->probes.wishes);
+	ktrace_array_for_each(adopted, &stracing->blocked)
+		ktrace_blocked_adopt(&stracing->strace, adopted);
+	stracing->begun = ktrace_clock_read(CLOCK_MONOTONIC);
+	stracing->strace.epoch = ktrace_clock_read(CLOCK_REALTIME) - stracing->begun;
+}
+
+static __attribute__((noinline)) void show_blocked(struct stracing *stracing)
+{
+	ktrace_array_for_each(adopted, &stracing->blocked)
+		ktrace_strace_presume(&stracing->strace, adopted, stracing->begun);
+	ktrace_blocked_free(&stracing->blocked);
 }
 
 static __attribute__((noinline)) int take_other(struct stracing *stracing,
@@ -141,7 +142,7 @@ static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
 
 	/* By now, a call that /proc told of and that began in the trace has shown itself. */
 	if (stracing->blocked.count && event->time > stracing->begun)
-		ktrace_blocked_show(&stracing->blocked, &stracing->strace, stracing->begun);
+		show_blocked(stracing);
 	if (event->site >= stracing->probes.sites.count || !site->step)
 		return take_other(stracing, event);
 	ktrace_strace_take(&stracing->strace, site, event);
@@ -152,31 +153,38 @@ static int idle(struct ktrace_trace *trace)
 {
 	struct stracing *stracing = stracing_of(trace);
 
-	ktrace_blocked_show(&stracing->blocked, &stracing->strace, stracing->begun);
-	return ktrace_strace_flush(&stracing->strace, read_clock(CLOCK_MONOTONIC));
+	show_blocked(stracing);
+	return ktrace_strace_flush(&stracing->strace, ktrace_clock_read(CLOCK_MONOTONIC));
 }
 
-/* To the user, all the probes behind the syscalls are one. */
-static int summarize(struct stracing *stracing)
+int ktrace_strace_count(const struct ktrace_syscall_probes *probes, struct ktrace_session *session,
+			struct ktrace_summary *sum)
 {
-	struct ktrace_summary sum = { "syscall:*", KTRACE_PROBE_ENTRY, KTRACE_COVERAGE_COMPLETE };
-	struct ktrace_printer *printer = &stracing->strace.sink.printer;
-	const struct ktrace_syscall_probes *probes = &stracing->probes;
-
+	*sum = (struct ktrace_summary){ "syscall:*", KTRACE_PROBE_ENTRY, KTRACE_COVERAGE_COMPLETE };
 	for (uint32_t i = 0; i < probes->probe_count; i++) {
 		struct ktrace_counters counters;
-		int error = ktrace_counters(stracing->trace.live.session, probes->first_probe + i,
-					    &counters);
+		int error = ktrace_counters(session, probes->first_probe + i, &counters);
 
 		if (error)
 			return error;
-		sum.counters.hits += counters.hits;
-		sum.counters.untracked = counters.untracked;
+		sum->counters.hits += counters.hits;
+		sum->counters.untracked = counters.untracked;
 		for (int cause = 0; cause < KTRACE_LOSSES; cause++)
-			sum.counters.lost[cause] += counters.lost[cause];
+			sum->counters.lost[cause] += counters.lost[cause];
 		for (int cause = 0; cause < KTRACE_MISSES; cause++)
-			sum.counters.missed[cause] += counters.missed[cause];
+			sum->counters.missed[cause] += counters.missed[cause];
 	}
+	return 0;
+}
+
+static int summarize(struct stracing *stracing)
+{
+	struct ktrace_printer *printer = &stracing->strace.sink.printer;
+	struct ktrace_summary sum;
+	int error = ktrace_strace_count(&stracing->probes, stracing->trace.live.session, &sum);
+
+	if (error)
+		return error;
 	if (stracing->options->trace.json)
 		printer->format->print_summaries(&printer->writer, &sum, 1);
 	ktrace_writer_flush(&printer->writer);
@@ -193,7 +201,7 @@ static int finish(struct ktrace_trace *trace)
 	struct ktrace_writer *writer = &strace->sink.printer.writer;
 	int error = 0;
 
-	ktrace_strace_finish(strace, read_clock(CLOCK_MONOTONIC));
+	ktrace_strace_finish(strace, ktrace_clock_read(CLOCK_MONOTONIC));
 	if (style->wishes.tally_in_kernel)
 		error = ktrace_syscall_probes_tally(&stracing->probes, trace->live.session,
 						    style->statuses & KTRACE_STATUS_SUCCESSFUL,
@@ -233,7 +241,7 @@ int ktrace_strace(const struct ktrace_strace_options *options, int *signal)
 		result = 1;
 	ktrace_strace_free(&stracing->strace);
 	free(stracing->probes.sites.items);
-	free(stracing->blocked.items);
+	ktrace_blocked_free(&stracing->blocked);
 	free(stracing);
 	return result;
 }

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "output/diagnostic.h"
 #include "output/outlet.h"
 #include "session/losses.h"
@@ -13,6 +14,8 @@
 
 /* What a waiting task needs for each probe on its syscall. */
 #define SPILL_BYTES 128
+/* How often an output that holds calls back is looked at. */
+#define HOLD_MS 200
 
 struct probing {
 	struct ktrace_trace trace;
@@ -70,14 +73,15 @@ static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
 	int error = ktrace_live_name(&trace->live, event, &call);
 
 	if (!error)
-		outlet_of(trace)->take(outlet_of(trace), &call);
+		ktrace_outlet_take(outlet_of(trace), &call);
 	return error;
 }
 
 static int idle(struct ktrace_trace *trace)
 {
-	ktrace_writer_flush(&outlet_of(trace)->printer.writer);
-	return -1;
+	uint64_t settled = ktrace_clock_read(CLOCK_MONOTONIC) - HOLD_MS * 1000000ULL;
+
+	return ktrace_outlet_flush(outlet_of(trace), settled) ? HOLD_MS : -1;
 }
 
 int ktrace_trace_count(struct ktrace_trace *trace, struct ktrace_summary **summaries)
@@ -121,7 +125,8 @@ static int finish(struct ktrace_trace *trace)
 	struct ktrace_writer *writer = &outlet->printer.writer;
 	int error;
 
-	ktrace_outlet_finish(outlet, NULL, 0);
+	ktrace_outlet_finish(outlet,
+			     &(struct ktrace_outcome){ ktrace_clock_read(CLOCK_MONOTONIC) });
 	error = ktrace_trace_summarize(trace, &outlet->printer);
 	if (trace->options->output && close(writer->fd) && !writer->error)
 		writer->error = errno;
@@ -137,8 +142,9 @@ int ktrace_trace(const struct ktrace_trace_options *options)
 							 take,
 							 idle,
 							 finish };
-	struct ktrace_outlet *outlet =
-		ktrace_lines_open(options->json ? &ktrace_json_format : &ktrace_text_format, false);
+	struct ktrace_outlet *outlet = ktrace_outlet_open(
+		&(struct ktrace_outlet_style){ options->json ? KTRACE_FORM_JSON : KTRACE_FORM_TEXT,
+					       options->limits, options->under });
 	struct probing probing = { { options, &steps, &outlet->printer.writer.error }, outlet };
 	int result;
 

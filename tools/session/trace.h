@@ -7,13 +7,15 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "uapi/ktrace.h"
+#include "events/event.h"
 
 struct ktrace_trace_options {
 	char **probes;
 	size_t probe_count;
 	bool plain;
 	bool require_complete;
+	const char *under; /* the function whose call graph is wanted */
+	struct ktrace_graph_limits limits;
 
 	/* With none of these three, the target is the whole system. */
 	char **command;
@@ -31,6 +33,10 @@ struct ktrace_trace_options {
 	bool count_only;
 	bool no_wait;
 	uint32_t ring_bytes;
+
+	/* Of a recording. */
+	size_t window;	     /* the bytes that a flight recorder keeps */
+	const char *trigger; /* a probe and a condition that end it */
 };
 
 /* Returns the status to exit with, or a negative errno. */
