@@ -12,10 +12,10 @@
 static const char help[] =
 	"Usage: ktrace list [-v] [--json] [GLOB]\n"
 	"\n"
-	"Lists the probes that match GLOB. One with no colon is matched against the function's\n"
-	"or syscall's name alone. Each kprobe has a kretprobe, which 'kretprobe:*' lists.\n"
+	"Lists the probes that match GLOB. One with no colon is matched against the last part of\n"
+	"each name. 'kretprobe:*' and 'rawtracepoint:*' are listed only when they are asked for.\n"
 	"\n"
-	"  -v, --verbose   show each function's parameters, where the kernel has BTF\n"
+	"  -v, --verbose   show each tracepoint's fields, and with BTF each function's parameters\n"
 	"      --json      write JSON Lines\n"
 	"\n"
 	"Example: ktrace list -v 'kprobe:vfs_*'\n";
@@ -28,37 +28,39 @@ static void print_escaped(const char *before, const char *text, const char *afte
 	free(escaped);
 }
 
-static void print_text(const char *probe, const struct ktrace_prototype *prototype)
+static void print_text(const char *probe, const ktrace_declarations_t *args, bool is_described)
 {
 	print_escaped("", probe, "\n", false);
-	for (unsigned int i = 0; prototype && i < prototype->count; i++)
-		print_escaped("    ", prototype->parameters[i].declaration, "\n", false);
+	ktrace_array_for_each(arg, args)
+		print_escaped("    ", *arg, "\n", false);
 }
 
-static void print_json(const char *probe, const struct ktrace_prototype *prototype)
+static void print_json(const char *probe, const ktrace_declarations_t *args, bool is_described)
 {
-	print_escaped("{\"type\":\"probe\",\"probe\":\"", probe, prototype ? "\",\"args\":[" : "\"",
-		      true);
-	for (unsigned int i = 0; prototype && i < prototype->count; i++)
-		print_escaped(i ? ",\"" : "\"", prototype->parameters[i].declaration, "\"", true);
-	puts(prototype ? "]}" : "}");
+	print_escaped("{\"type\":\"probe\",\"probe\":\"", probe,
+		      is_described ? "\",\"args\":[" : "\"", true);
+	ktrace_array_for_each(arg, args)
+		print_escaped(arg > args->items ? ",\"" : "\"", *arg, "\"", true);
+	puts(is_described ? "]}" : "}");
 }
 
-static int list(struct ktrace_catalog *catalog, const char *glob, bool json)
+static int list(const char *glob, bool is_verbose, bool json)
 {
-	int error = ktrace_catalog_search(catalog, glob);
+	struct ktrace_catalog catalog = { .kernel.wants_prototypes = is_verbose };
+	int error = ktrace_catalog_search(&catalog, glob);
 
-	if (error)
-		return error;
-	ktrace_array_for_each(offer, &catalog->offers) {
-		const struct ktrace_prototype *prototype = NULL;
+	for (size_t i = 0; !error && i < catalog.offers.count; i++) {
+		const struct ktrace_offer *offer = &catalog.offers.items[i];
+		ktrace_declarations_t args = {};
+		bool is_described = is_verbose && ktrace_catalog_describe(&catalog, offer, &args);
 
-		if (offer->function)
-			prototype = ktrace_kernel_prototype(&catalog->kernel, offer->module,
-							    offer->function);
-		(json ? print_json : print_text)(offer->probe, prototype);
+		(json ? print_json : print_text)(offer->probe, &args, is_described);
+		ktrace_array_for_each(arg, &args)
+			free(*arg);
+		free(args.items);
 	}
-	return fflush(stdout) ? ktrace_fail(-errno, "standard output: %m") : 0;
+	ktrace_catalog_free(&catalog);
+	return !error && fflush(stdout) ? ktrace_fail(-errno, "standard output: %m") : error;
 }
 
 int ktrace_list_main(int argc, char **argv)
@@ -67,23 +69,20 @@ int ktrace_list_main(int argc, char **argv)
 						 { "json", no_argument, NULL, 'j' },
 						 { "help", no_argument, NULL, 'h' },
 						 {} };
-	struct ktrace_catalog catalog = {};
-	bool json = false;
-	int option, result;
+	bool is_verbose = false, json = false;
+	int option;
 
 	while ((option = getopt_long(argc, argv, ":vh", options, NULL)) != -1) {
 		if (option == 'h')
 			return fputs(help, stdout) < 0;
 		if (option != 'v' && option != 'j')
 			return ktrace_bad_option(option, argv);
-		catalog.kernel.wants_prototypes |= option == 'v';
+		is_verbose |= option == 'v';
 		json |= option == 'j';
 	}
 	if (argc - optind > 1)
 		return ktrace_misuse(argv[0],
 				     "list takes one glob; quote it, or the shell expands it");
 
-	result = list(&catalog, argv[optind] ?: "*", json);
-	ktrace_catalog_free(&catalog);
-	return ktrace_exit_status(result);
+	return ktrace_exit_status(list(argv[optind] ?: "*", is_verbose, json));
 }

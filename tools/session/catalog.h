@@ -7,17 +7,26 @@
 
 struct ktrace_offer {
 	char *probe;
-	const char *module, *function; /* no function for a syscall */
+	const char *module, *function;	      /* of a kprobe or a kretprobe */
+	struct ktrace_tracepoint *tracepoint; /* of a tracepoint or a raw one */
 };
+
+typedef KTRACE_ARRAY(char *) ktrace_declarations_t;
 
 /* Starts out zeroed. */
 struct ktrace_catalog {
 	struct ktrace_kernel kernel;
+	struct ktrace_tracepoints tracepoints;
 	KTRACE_ARRAY(struct ktrace_offer) offers; /* sorted, each once */
 };
 
 /* A glob with no colon is matched against the last part of each name. */
 int ktrace_catalog_search(struct ktrace_catalog *catalog, const char *glob);
+
+/* Adds a declaration of each of @offer's parameters or fields, which the caller frees, if they are known. */
+bool ktrace_catalog_describe(struct ktrace_catalog *catalog, const struct ktrace_offer *offer,
+			     ktrace_declarations_t *declarations);
+
 void ktrace_catalog_free(struct ktrace_catalog *catalog);
 
 #endif

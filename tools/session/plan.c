@@ -7,6 +7,7 @@
 
 #include "output/diagnostic.h"
 #include "session/health.h"
+#include "session/hooks.h"
 #include "syscalls/names.h"
 
 #define FREED_INIT KTRACE_SITE_STATES
@@ -30,12 +31,32 @@ struct survey {
 	int error;
 };
 
-static bool needs_kprobes(const struct ktrace_resolution *resolution)
+static bool needs_kprobes(const struct ktrace_live_probe *probe)
 {
-	ktrace_array_for_each(place, &resolution->places)
-		if (place->offset)
+	ktrace_array_for_each(place, &probe->resolution.places)
+		if (place->offset && probe->name.kind == KTRACE_PROBE_ENTRY)
 			return true;
 	return false;
+}
+
+static int resolve(struct ktrace_live *live, const struct ktrace_probe_name *name,
+		   struct ktrace_resolution *resolution)
+{
+	switch (name->kind) {
+	case KTRACE_PROBE_SYSCALL_ENTRY:
+	case KTRACE_PROBE_SYSCALL:
+		resolution->coverage = KTRACE_COVERAGE_COMPLETE;
+		return ktrace_resolve_syscall(name, resolution);
+	case KTRACE_PROBE_TRACEPOINT:
+	case KTRACE_PROBE_RAW_TRACEPOINT:
+		return ktrace_resolve_tracepoint(&live->kernel, name, resolution);
+	case KTRACE_PROBE_PROFILE:
+	case KTRACE_PROBE_INTERVAL:
+		ktrace_resolve_timer(name, resolution);
+		return 0;
+	default:
+		return ktrace_resolve_function(&live->kernel, name, resolution);
+	}
 }
 
 int ktrace_plan_add(struct ktrace_live *live, const char *typed)
@@ -43,16 +64,16 @@ int ktrace_plan_add(struct ktrace_live *live, const char *typed)
 	struct ktrace_live_probe *probe = ktrace_array_add(&live->probes);
 	int error = ktrace_probe_name_parse(&probe->name, typed);
 
-	if (!error && probe->name.kind == KTRACE_PROBE_SYSCALL) {
-		error = ktrace_resolve_syscall(&probe->name, &probe->resolution);
-		probe->coverage = KTRACE_COVERAGE_COMPLETE;
-	} else if (!error) {
-		error = ktrace_resolve_function(&live->kernel, &probe->name, &probe->resolution);
-		probe->coverage = probe->resolution.coverage;
-	}
-	if (!error && needs_kprobes(&probe->resolution))
+	error = error ?: resolve(live, &probe->name, &probe->resolution);
+	if (!error && needs_kprobes(probe))
 		error = ktrace_health_require_kprobes();
-	return error ? ktrace_fail(error, "%.200s: %s", typed, ktrace_error()) : 0;
+	probe->coverage = probe->resolution.coverage;
+	if (!error)
+		return 0;
+	ktrace_resolution_free(&probe->resolution);
+	ktrace_probe_name_free(&probe->name);
+	live->probes.count--;
+	return ktrace_fail(error, "%.200s: %s", typed, ktrace_error());
 }
 
 static void count_site(struct ktrace_live *live, struct survey *survey, uint32_t site,
@@ -95,6 +116,8 @@ static struct survey *survey_new_sites(struct ktrace_live *live)
 
 static const char *kernel_refusal(int error)
 {
+	if (error == EDQUOT)
+		return "all timers together would fire too often";
 	return error == EBUSY
 		       ? "ftrace is switched off or the function is taken; see 'ktrace status'"
 		       : strerror(error);
@@ -130,8 +153,9 @@ static void tell_skipped(struct ktrace_live_probe *probe, struct survey *survey)
 	}
 	if (out)
 		fclose(out);
-	ktrace_say("%s: skipped %zu of %zu functions: %s", probe->name.typed, survey->skipped,
-		   survey->skipped + survey->armed, text ?: "");
+	ktrace_say("%s: skipped %zu of %zu %s: %s", probe->name.typed, survey->skipped,
+		   survey->skipped + survey->armed,
+		   probe->name.kind <= KTRACE_PROBE_RETURN ? "functions" : "sites", text ?: "");
 	free(text);
 	probe->coverage = KTRACE_COVERAGE_PARTIAL;
 }

@@ -5,7 +5,7 @@
 
 #include "events/live.h"
 
-/* Parses and resolves a name, which needs no session yet. */
+/* Parses and resolves a name, which needs no session yet. If it fails, nothing is added. */
 int ktrace_plan_add(struct ktrace_live *live, const char *typed);
 
 /* Returns the number of sites that are armed. Fails if a probe has none and awaits none. */

@@ -131,8 +131,8 @@ static bool is_worth_keeping(const struct ktrace_kallsyms *kallsyms, const struc
 	char *modules = NULL;
 	bool is_worth = kallsyms->symbols.count && kallsyms->symbols.items[0].address &&
 			!ktrace_file_read("/proc/modules", &modules) &&
-			!strstr(modules, " Loading ") && !strstr(modules, " Unloading ") && make_key(&now) &&
-			ktrace_text_length(&now) == ktrace_text_length(key) &&
+			!strstr(modules, " Loading ") && !strstr(modules, " Unloading ") &&
+			make_key(&now) && ktrace_text_length(&now) == ktrace_text_length(key) &&
 			!memcmp(now.start, key->start, ktrace_text_length(key));
 
 	free(modules);

@@ -13,28 +13,42 @@
 #define ARG_REGISTERS 6
 #define WORD 8
 #define DEEPEST_TYPE 16
+/* An index costs about as much as this many searches without one. */
+#define PLAIN_SEARCHES 6
 
 struct ktrace_btf {
 	char *module;
 	struct btf *btf;
 	struct ktrace_name_table functions; /* to the ids of their prototypes */
+	unsigned int searches;
 };
 
-static void index_functions(struct ktrace_btf *file)
+/* Indexes the functions that are called @wanted, or all of them. */
+static void index_functions(struct ktrace_btf *file, const char *wanted)
 {
 	const struct btf *base = btf__base_btf(file->btf);
 	uint32_t count = btf__type_cnt(file->btf);
 
 	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < count; id++) {
 		const struct btf_type *type = btf__type_by_id(file->btf, id);
+		const char *name;
 		uint32_t *prototype;
 
 		if (!btf_is_func(type))
 			continue;
-		prototype = ktrace_table_at(&file->functions,
-					    btf__name_by_offset(file->btf, type->name_off));
+		name = btf__name_by_offset(file->btf, type->name_off);
+		if (wanted && (*name != *wanted || strcmp(name, wanted) != 0))
+			continue;
+		prototype = ktrace_table_at(&file->functions, name);
 		*prototype = !*prototype || *prototype == type->type ? type->type : AMBIGUOUS;
 	}
+}
+
+static uint32_t find_function(struct ktrace_btf *file, const char *name)
+{
+	if (file->searches <= PLAIN_SEARCHES && !ktrace_table_get(&file->functions, name))
+		index_functions(file, file->searches++ < PLAIN_SEARCHES ? name : NULL);
+	return ktrace_table_get(&file->functions, name);
 }
 
 static struct ktrace_btf *file_for(struct ktrace_prototypes *prototypes, const char *module)
@@ -62,7 +76,6 @@ static struct ktrace_btf *file_for(struct ktrace_prototypes *prototypes, const c
 	file = ktrace_calloc(1, sizeof(*file));
 	file->module = ktrace_strdup(module);
 	file->btf = btf;
-	index_functions(file);
 	*ktrace_array_add(&prototypes->files) = file;
 	return file;
 }
@@ -140,10 +153,11 @@ static void locate_parameters(struct ktrace_prototype *prototype)
 	}
 }
 
-static struct ktrace_prototype *describe(const struct btf *btf, const struct btf_type *type)
+static struct ktrace_prototype *describe(const struct btf *btf, const struct btf_type *type,
+					 unsigned int first)
 {
 	struct ktrace_prototype *prototype = ktrace_calloc(1, sizeof(*prototype));
-	const struct btf_param *given = btf_params(type);
+	const struct btf_param *given = btf_params(type) + first;
 
 	prototype->result = classify(btf, type->type);
 	for (; given < btf_params(type) + btf_vlen(type); given++) {
@@ -163,17 +177,36 @@ static struct ktrace_prototype *describe(const struct btf *btf, const struct btf
 	return prototype;
 }
 
-const struct ktrace_prototype *ktrace_prototype_find(struct ktrace_prototypes *prototypes,
-						     const char *module, const char *function)
+static const struct ktrace_prototype *find(struct ktrace_prototypes *prototypes, const char *module,
+					   const char *function, unsigned int first)
 {
 	struct ktrace_btf *file = file_for(prototypes, module ?: KTRACE_VMLINUX);
-	uint32_t id = file ? ktrace_table_get(&file->functions, function) : 0;
+	uint32_t id = file ? find_function(file, function) : 0;
 	struct ktrace_prototype *prototype;
 
 	if (!id || id == AMBIGUOUS)
 		return NULL;
-	prototype = describe(file->btf, btf__type_by_id(file->btf, id));
+	prototype = describe(file->btf, btf__type_by_id(file->btf, id), first);
 	*ktrace_array_add(&prototypes->made) = prototype;
+	return prototype;
+}
+
+const struct ktrace_prototype *ktrace_prototype_find(struct ktrace_prototypes *prototypes,
+						     const char *module, const char *function)
+{
+	return find(prototypes, module, function, 0);
+}
+
+/* The function that calls a tracepoint's handlers has its parameters, after one of its own. */
+const struct ktrace_prototype *ktrace_prototype_of_tracepoint(struct ktrace_prototypes *prototypes,
+							      const char *group, const char *name)
+{
+	char *iterator = ktrace_format("__traceiter_%s", name);
+	/* A module's tracepoints are mostly grouped under its name. */
+	const struct ktrace_prototype *prototype =
+		find(prototypes, NULL, iterator, 1) ?: find(prototypes, group, iterator, 1);
+
+	free(iterator);
 	return prototype;
 }
 

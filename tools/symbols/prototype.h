@@ -50,6 +50,8 @@ struct ktrace_prototypes {
  */
 const struct ktrace_prototype *ktrace_prototype_find(struct ktrace_prototypes *prototypes,
 						     const char *module, const char *function);
+const struct ktrace_prototype *ktrace_prototype_of_tracepoint(struct ktrace_prototypes *prototypes,
+							      const char *group, const char *name);
 void ktrace_prototypes_free(struct ktrace_prototypes *prototypes);
 
 #endif

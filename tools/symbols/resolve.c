@@ -51,6 +51,16 @@ const struct ktrace_prototype *ktrace_kernel_prototype(struct ktrace_kernel *ker
 	return prototype;
 }
 
+const struct ktrace_prototype *
+ktrace_tracepoint_prototype(struct ktrace_kernel *kernel,
+			    const struct ktrace_tracepoint *tracepoint)
+{
+	if (!kernel->wants_prototypes)
+		return NULL;
+	return ktrace_prototype_of_tracepoint(&kernel->prototypes, tracepoint->group,
+					      tracepoint->name);
+}
+
 static void make_patterns(struct search *search)
 {
 	const char *pattern = search->name->pattern;
@@ -285,6 +295,7 @@ void ktrace_resolution_free(struct ktrace_resolution *resolution)
 		free(origin->module);
 		free(origin->args);
 	}
+	ktrace_tracepoints_free(&resolution->tracepoints);
 	free(resolution->gap);
 	free(resolution->origins.items);
 	free(resolution->places.items);

@@ -8,6 +8,7 @@
 #include "symbols/kallsyms.h"
 #include "symbols/probe_name.h"
 #include "symbols/prototype.h"
+#include "symbols/tracepoints.h"
 
 /* What a site records of a function whose prototype is not known. */
 #define KTRACE_UNTYPED_ARGS 6
@@ -28,6 +29,7 @@ struct ktrace_origin {
 	const char *function; /* whose calls it counts, if a survey placed it */
 	struct ktrace_arg *args;
 	const struct ktrace_prototype *prototype;
+	const struct ktrace_tracepoint *tracepoint;
 	bool is_copy;	/* it is not that function's own entry */
 	bool is_shared; /* several functions bear the name, so no one prototype is theirs */
 };
@@ -35,6 +37,7 @@ struct ktrace_origin {
 struct ktrace_resolution {
 	KTRACE_ARRAY(struct ktrace_place) places;
 	KTRACE_ARRAY(struct ktrace_origin) origins; /* one for each place */
+	struct ktrace_tracepoints tracepoints;
 	size_t freed; /* functions that went with the kernel's init code */
 	bool awaits_module;
 	enum ktrace_coverage coverage;
@@ -50,6 +53,11 @@ bool ktrace_kernel_has_replaced(const struct ktrace_kernel *kernel, const char *
 /* The prototype of a function, or of the one that it is a clone or a part of. */
 const struct ktrace_prototype *ktrace_kernel_prototype(struct ktrace_kernel *kernel,
 						       const char *module, const char *symbol);
+
+/* A raw tracepoint's. */
+const struct ktrace_prototype *
+ktrace_tracepoint_prototype(struct ktrace_kernel *kernel,
+			    const struct ktrace_tracepoint *tracepoint);
 
 int ktrace_resolve_function(struct ktrace_kernel *kernel, const struct ktrace_probe_name *name,
 			    struct ktrace_resolution *resolution);

@@ -71,8 +71,7 @@ static int explain_no_match(const struct ktrace_probe_name *name, char *list, co
 	return error;
 }
 
-int ktrace_tracepoints_match(const struct ktrace_probe_name *name,
-			     struct ktrace_tracepoints *found)
+int ktrace_tracepoints_match(const struct ktrace_probe_name *name, struct ktrace_tracepoints *found)
 {
 	size_t before = found->all.count;
 	char *list, *rest, *end, *colon;
@@ -106,7 +105,7 @@ static void trim_end(char *text)
 }
 
 /* "char comm[16]", "__data_loc char[] name" or "struct file * file" */
-static int parse_declaration(struct ktrace_member *member, char *text)
+static int parse_declaration(struct ktrace_tracepoint_member *member, char *text)
 {
 	char *bracket = strchr(text, '['), *name;
 
@@ -138,7 +137,7 @@ static int parse_declaration(struct ktrace_member *member, char *text)
 static int parse_member(struct ktrace_tracepoint *tracepoint, char *line)
 {
 	char *declaration = strsep(&line, ";");
-	struct ktrace_member member = {};
+	struct ktrace_tracepoint_member member = {};
 	unsigned int is_signed;
 
 	/* NOLINTNEXTLINE(cert-err34-c) */
@@ -158,8 +157,9 @@ static int parse_member(struct ktrace_tracepoint *tracepoint, char *line)
 static const char *syscall_of(const char *function)
 {
 	static const char *const names[][2] = {
-		{ "newstat", "stat" },	 { "newfstat", "fstat" },      { "newlstat", "lstat" },
-		{ "newuname", "uname" }, { "sendfile64", "sendfile" }, { "umount", "umount2" },
+		{ "newstat", "stat" },		 { "newfstat", "fstat" },
+		{ "newlstat", "lstat" },	 { "newuname", "uname" },
+		{ "sendfile64", "sendfile" },	 { "umount", "umount2" },
 		{ "fadvise64_64", "fadvise64" },
 	};
 
@@ -179,8 +179,8 @@ static void locate_in_syscall(struct ktrace_tracepoint *tracepoint)
 	ktrace_array_for_each(member, &tracepoint->members) {
 		bool is_number = member->offset < SYSCALL_WORDS;
 
-		member->source = tracepoint->is_exit && !is_number ? KTRACE_MEMBER_VALUE
-								   : KTRACE_MEMBER_ARG;
+		member->source =
+			tracepoint->is_exit && !is_number ? KTRACE_MEMBER_VALUE : KTRACE_MEMBER_ARG;
 		member->offset = is_number ? KTRACE_SYSCALL_NUMBER_SLOT
 					   : (member->offset - SYSCALL_WORDS) / sizeof(uint64_t);
 	}
@@ -223,7 +223,7 @@ int ktrace_tracepoint_describe(struct ktrace_tracepoint *tracepoint)
 	return error;
 }
 
-char *ktrace_member_declaration(const struct ktrace_member *member)
+char *ktrace_member_declaration(const struct ktrace_tracepoint_member *member)
 {
 	char *head = ktrace_format("%s%s%s", member->type, strchr(member->type, '*') ? "" : " ",
 				   member->name);

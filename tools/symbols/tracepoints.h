@@ -23,7 +23,7 @@ enum ktrace_member_shape {
 	KTRACE_MEMBER_RELATIVE, /* the offset counts from the field's end */
 };
 
-struct ktrace_member {
+struct ktrace_tracepoint_member {
 	char *name;
 	char *type; /* in C, as the kernel's source has it; an element's, unless it is a scalar */
 	enum ktrace_member_source source;
@@ -38,10 +38,10 @@ struct ktrace_tracepoint {
 	char *group, *name;
 	/* ktrace_tracepoint_describe() fills in the rest, once. */
 	uint32_t id;
-	bool has_record; /* it is not a syscall's */
-	bool is_exit;	 /* of a syscall */
+	bool has_record;     /* it is not a syscall's */
+	bool is_exit;	     /* of a syscall */
 	const char *syscall; /* as the syscall tables name it, or "*" */
-	KTRACE_ARRAY(struct ktrace_member) members; /* without those that all have */
+	KTRACE_ARRAY(struct ktrace_tracepoint_member) members; /* without those that all have */
 };
 
 /* Starts out zeroed. */
@@ -61,7 +61,7 @@ int ktrace_tracepoint_describe(struct ktrace_tracepoint *tracepoint);
 int ktrace_tracepoint_parse(struct ktrace_tracepoint *tracepoint, char *format);
 
 /* As in C, for the caller to free. */
-char *ktrace_member_declaration(const struct ktrace_member *member);
+char *ktrace_member_declaration(const struct ktrace_tracepoint_member *member);
 
 void ktrace_tracepoints_free(struct ktrace_tracepoints *tracepoints);
 
