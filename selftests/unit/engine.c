@@ -306,6 +306,83 @@ static void builder_resolves_labels_and_states_its_limits(void **state)
 	ktrace_builder_free(&builder);
 }
 
+static void bytes_are_swapped_and_negative_numbers_have_a_bucket(void **state)
+{
+	r[1] = 0x8877665544332211;
+	RUN(I(SWAP, .dst = 2, .a = 1, .mode = 1), I(SWAP, .dst = 3, .a = 1, .mode = 3),
+	    I(LOG2, .dst = 4, .a = 1), I(LOG2, .dst = 5, .a = 1, .mode = KTRACE_SIGNED));
+	assert_int_equal(r[2], 0x1122);
+	assert_int_equal(r[3], 0x1122334455667788);
+	assert_int_equal(r[4], 64);
+	assert_int_equal(r[5], -1);
+}
+
+/* The bench reads its first page by words, and the second through ktrace_fetch(). */
+static void every_length_of_string_reads_as_strncpy_gives_it(void **state)
+{
+	for (size_t at = 3; at < 2 * PAGE_SIZE; at += PAGE_SIZE) {
+		for (size_t length = 0; length < 26; length++) {
+			for (size_t bound = 0; bound < 26; bound++) {
+				char expected[24] = {};
+
+				memset(host_memory + at, 0x80 + length, 32);
+				host_memory[at + length] = '\0';
+				memset(expected, 0x80 + length, MIN(MIN(length, bound), 21));
+				memset(r + 3, 0xff, sizeof(expected));
+				r[1] = HOST_MEMORY + at;
+				r[2] = bound;
+				RUN(I(READ, .dst = 3, .a = 1, .b = 2, .imm = 21,
+				      .mode = KTRACE_STRING | KTRACE_BOUNDED));
+				assert_memory_equal(r + 3, expected, sizeof(expected));
+			}
+		}
+	}
+}
+
+static void strings_differ_as_strncmp_says(void **state)
+{
+	char *one = (char *)(r + 2), *other = (char *)(r + 5);
+
+	for (int round = 0; round < 20000; round++) {
+		int size = 1 + random() % 24;
+
+		for (int i = 0; i < 24; i++)
+			other[i] = one[i] =
+				"\0\1\1\x80\x81\xff"[random() % 16 ? 1 + random() % 5 : 0];
+		other[random() % 24] = random() % 2;
+		RUN(I(DIFFER, .dst = 1, .a = 2, .b = 5, .imm = size));
+		assert_int_equal(r[1], strncmp(one, other, size) != 0);
+	}
+}
+
+static void common_aggregate_can_be_read_and_deleted(void **state)
+{
+	struct ktrace_map_create shape = { KTRACE_MAP_MIN, KTRACE_MAP_COMMON, 1, 2, 4 };
+	int map = bench_add_map(bench, shape);
+
+	r[1] = 7;
+	r[2] = 5;
+	RUN(I(AGGREGATE, .a = 1, .b = 1, .imm = map), I(AGGREGATE, .a = 1, .b = 2, .imm = map),
+	    I(AGGREGATE, .a = 2, .b = 1, .imm = map), I(GET, .dst = 3, .a = 1, .imm = map),
+	    I(LENGTH, .dst = 5, .imm = map), I(DELETE, .a = 1, .imm = map),
+	    I(LENGTH, .dst = 6, .imm = map));
+	assert_memory_equal(r + 3, ((u64[]){ 2, 5, 2, 1 }), 4 * sizeof(u64));
+
+	shape.flags = 0;
+	assert_string_equal(LOAD(I(LENGTH, .dst = 1, .imm = bench_add_map(bench, shape)), END),
+			    "the wrong kind of map");
+}
+
+static void fatal_jump_stops_the_session(void **state)
+{
+	assert_null(LOAD(I(JUMP, .mode = KTRACE_ALWAYS)));
+	assert_int_equal(bench_run(bench, false), KTRACE_OUTCOME_ABORT);
+	assert_false(bench->hit.stopped);
+	assert_null(LOAD(I(JUMP, .mode = KTRACE_ALWAYS | KTRACE_FATAL)));
+	assert_int_equal(bench_run(bench, false), KTRACE_OUTCOME_ABORT);
+	assert_true(bench->hit.stopped);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -321,6 +398,11 @@ int main(void)
 		TEST(aggregates_fold_by_their_kind),
 		TEST(maps_hold_exactly_what_they_were_made_for),
 		TEST(deleted_entry_makes_room),
+		TEST(bytes_are_swapped_and_negative_numbers_have_a_bucket),
+		TEST(every_length_of_string_reads_as_strncpy_gives_it),
+		TEST(strings_differ_as_strncmp_says),
+		TEST(common_aggregate_can_be_read_and_deleted),
+		TEST(fatal_jump_stops_the_session),
 		TEST(builder_resolves_labels_and_states_its_limits),
 	};
 
