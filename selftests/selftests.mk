@@ -26,7 +26,7 @@ $(guest_tests) $(helpers): %: %.o $(support_objects) build/inner.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(tool_libs)
 
 $(unit_tests): %: %.o build/inner.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $(sanitizers) -o $@ $^ $(tool_libs) -lcmocka
+	$(CC) $(CFLAGS) $(LDFLAGS) $(sanitizers) -o $@ $(filter %.o,$^) build/inner.a $(tool_libs) -lcmocka
 
 # The engine's tests run the module's own code, under the sanitizers.
 engine_objects := $(call objects,kmod/engine)
@@ -62,3 +62,4 @@ build/selftests/strace/calls32: selftests/strace/calls.c
 		-Wno-unused-result -Wno-stringop-overread -O1 -static -o $@ $<
 
 include selftests/corpus/corpus.mk
+include selftests/user/user.mk

@@ -7,7 +7,8 @@ warnings := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wvla $(WERROR)
 tool_flags = -std=gnu11 -D_GNU_SOURCE -DKTRACE_VERSION='"$(VERSION)"' -I. -Itools -Ibuild \
 	$(warnings) $(shell pkg-config --cflags $(packages))
-tool_libs = $(shell pkg-config --libs $(packages))
+tool_libs = $(shell pkg-config --libs $(packages)) $(static_libs)
+static_libs := -Wl,-liberty
 
 objects = $(patsubst %.c,build/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 library_objects := $(call objects,tools/libktrace)
@@ -66,7 +67,7 @@ build/generated/deferred.s: $(command_objects) build/inner.a scripts/defer-libra
 	CC='$(CC)' scripts/defer-libraries $(filter build/%,$^) $(LDFLAGS) $(tool_libs) >$@
 
 build/ktrace: $(command_objects) $(deferred) build/inner.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(if $(deferred),,$(tool_libs))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(if $(deferred),$(static_libs),$(tool_libs))
 
 build/$(SONAME): $(library_objects) tools/libktrace/libktrace.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(library_objects) \

@@ -102,7 +102,7 @@ static __always_inline struct ktrace_task *fire(const struct ktrace_site *site,
 {
 	if (ktrace_hit_inline(site, task, regs, 0, KTRACE_PROBE_USER))
 		return task;
-	if (site->program->reads_args || site->program->may_record)
+	if (!site->stations || site->program->reads_args || site->program->may_record)
 		return fire_with_args(site, task, regs);
 	ktrace_hit_run(site, task, regs, no_args, 0, true);
 	return task;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "cli/commands.h"
@@ -10,12 +11,14 @@
 #include "session/catalog.h"
 
 static const char help[] =
-	"Usage: ktrace list [-v] [--json] [GLOB]\n"
+	"Usage: ktrace list [-v] [--json] [-p PID] [GLOB | FILE]\n"
 	"\n"
 	"Lists the probes that match GLOB. One with no colon is matched against the last part of\n"
 	"each name. 'kretprobe:*' and 'rawtracepoint:*' are listed only when they are asked for.\n"
+	"A path lists a file's functions and USDT probes, as do 'uprobe:FILE:*' and 'usdt:FILE:*'.\n"
 	"\n"
-	"  -v, --verbose   show each tracepoint's fields, and with BTF each function's parameters\n"
+	"  -p, --pid PID   list the functions and USDT probes of all that the process has mapped\n"
+	"  -v, --verbose   show each probe's fields or parameters, where they are known\n"
 	"      --json      write JSON Lines\n"
 	"\n"
 	"Example: ktrace list -v 'kprobe:vfs_*'\n";
@@ -44,9 +47,9 @@ static void print_json(const char *probe, const ktrace_declarations_t *args, boo
 	puts(is_described ? "]}" : "}");
 }
 
-static int list(const char *glob, bool is_verbose, bool json)
+static int list(const char *glob, pid_t pid, bool is_verbose, bool json)
 {
-	struct ktrace_catalog catalog = { .kernel.wants_prototypes = is_verbose };
+	struct ktrace_catalog catalog = { .kernel.wants_prototypes = is_verbose, .user.pid = pid };
 	int error = ktrace_catalog_search(&catalog, glob);
 
 	for (size_t i = 0; !error && i < catalog.offers.count; i++) {
@@ -66,16 +69,22 @@ static int list(const char *glob, bool is_verbose, bool json)
 int ktrace_list_main(int argc, char **argv)
 {
 	static const struct option options[] = { { "verbose", no_argument, NULL, 'v' },
+						 { "pid", required_argument, NULL, 'p' },
 						 { "json", no_argument, NULL, 'j' },
 						 { "help", no_argument, NULL, 'h' },
 						 {} };
 	bool is_verbose = false, json = false;
+	pid_t pid = 0;
 	int option;
 
-	while ((option = getopt_long(argc, argv, ":vh", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, ":p:vh", options, NULL)) != -1) {
 		if (option == 'h')
 			return fputs(help, stdout) < 0;
-		if (option != 'v' && option != 'j')
+		if (option == 'p' && !ktrace_parse_number(optarg, "", INT_MAX))
+			return ktrace_misuse(argv[0], "'%s' is not a pid", optarg);
+		if (option == 'p')
+			pid = strtol(optarg, NULL, 10);
+		if (option != 'v' && option != 'j' && option != 'p')
 			return ktrace_bad_option(option, argv);
 		is_verbose |= option == 'v';
 		json |= option == 'j';
@@ -84,5 +93,5 @@ int ktrace_list_main(int argc, char **argv)
 		return ktrace_misuse(argv[0],
 				     "list takes one glob; quote it, or the shell expands it");
 
-	return ktrace_exit_status(list(argv[optind] ?: "*", is_verbose, json));
+	return ktrace_exit_status(list(argv[optind] ?: "*", pid, is_verbose, json));
 }

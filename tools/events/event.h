@@ -41,6 +41,14 @@ static inline size_t ktrace_label_index(const struct ktrace_label *label)
 }
 
 /* Whether its events have a value and a duration. */
+/* To an output, a user function is like any other, and its file like a module. */
+static inline enum ktrace_probe_kind ktrace_kind_as_shown(enum ktrace_probe_kind kind)
+{
+	if (kind == KTRACE_PROBE_USER)
+		return KTRACE_PROBE_ENTRY;
+	return kind == KTRACE_PROBE_USER_RETURN ? KTRACE_PROBE_RETURN : kind;
+}
+
 static inline bool ktrace_label_returns(const struct ktrace_label *label)
 {
 	return ktrace_label_is_return(label) || label->kind == KTRACE_PROBE_SYSCALL;

@@ -14,7 +14,7 @@ char *ktrace_live_site_name(struct ktrace_live *live, uint32_t site,
 		&live->probes.items[info->probe].resolution.origins.items[info->place];
 	char symbol[KTRACE_SYMBOL_BYTES];
 
-	if (origin->module && !ktrace_site_symbol(live->session, site, symbol))
+	if (origin->module && !origin->file && !ktrace_site_symbol(live->session, site, symbol))
 		return ktrace_strdup(symbol);
 	return ktrace_strdup(origin->name);
 }
@@ -92,14 +92,16 @@ static void make_label(struct ktrace_live *live, struct ktrace_label *label, uin
 		label->arg_count -= label->takes_number;
 	} else if (origin->function) {
 		name_by_function(live, label, origin);
-	} else if (origin->module && !origin->prototype && !origin->is_shared && !place->offset) {
+	} else if (origin->module && !origin->file && !origin->prototype && !origin->is_shared &&
+		   !place->offset) {
 		adopt_prototype(live, label);
 	}
 	if (label->kind == KTRACE_PROBE_RETURN) {
 		label->word_count -= place->arg_count;
 		label->arg_count = 0;
 	}
-	label->is_paired = has_return_probe(live, label);
+	label->is_paired = !probe->name.is_usdt && has_return_probe(live, label);
+	label->kind = ktrace_kind_as_shown(label->kind);
 }
 
 static int add_label(struct ktrace_live *live, uint32_t site)
@@ -145,5 +147,6 @@ void ktrace_live_free(struct ktrace_live *live)
 		ktrace_probe_name_free(&probe->name);
 	}
 	free(live->probes.items);
+	ktrace_user_space_free(&live->user);
 	ktrace_kernel_free(&live->kernel);
 }

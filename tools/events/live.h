@@ -4,7 +4,7 @@
 #define KTRACE_EVENTS_LIVE_H
 
 #include "events/stacks.h"
-#include "symbols/resolve.h"
+#include "symbols/user.h"
 
 struct ktrace_live_probe {
 	struct ktrace_probe_name name;
@@ -16,6 +16,7 @@ struct ktrace_live_probe {
 struct ktrace_live {
 	struct ktrace_session *session;
 	struct ktrace_kernel kernel;
+	struct ktrace_user_space user;
 	bool requires_complete; /* a probe that may miss calls is an error */
 	bool wants_stacks;	/* a stack follows the words of each default record */
 	KTRACE_ARRAY(struct ktrace_live_probe) probes; /* by their numbers */

@@ -130,11 +130,11 @@ static int compare_offers(const void *one, const void *other)
 
 int ktrace_catalog_search(struct ktrace_catalog *catalog, const char *glob)
 {
-	int error = offer_all(catalog, glob);
+	int error = ktrace_catalog_search_user(catalog, glob) ?: offer_all(catalog, glob);
 	struct ktrace_offer *offers;
 	size_t kept = 1;
 
-	if (error)
+	if (error < 0)
 		return error;
 	offers = catalog->offers.items;
 	if (!offers)
@@ -154,7 +154,7 @@ int ktrace_catalog_search(struct ktrace_catalog *catalog, const char *glob)
 bool ktrace_catalog_describe(struct ktrace_catalog *catalog, const struct ktrace_offer *offer,
 			     ktrace_declarations_t *declarations)
 {
-	const struct ktrace_prototype *prototype = NULL;
+	const struct ktrace_prototype *prototype = offer->prototype;
 
 	if (offer->tracepoint && offer->probe[0] == 't') {
 		if (ktrace_tracepoint_describe(offer->tracepoint))
@@ -180,5 +180,6 @@ void ktrace_catalog_free(struct ktrace_catalog *catalog)
 	ktrace_array_for_each(offer, &catalog->offers)
 		free(offer->probe);
 	free(catalog->offers.items);
+	ktrace_user_space_free(&catalog->user);
 	ktrace_kernel_free(&catalog->kernel);
 }

@@ -3,12 +3,13 @@
 #ifndef KTRACE_SESSION_CATALOG_H
 #define KTRACE_SESSION_CATALOG_H
 
-#include "symbols/resolve.h"
+#include "symbols/user.h"
 
 struct ktrace_offer {
 	char *probe;
-	const char *module, *function;	      /* of a kprobe or a kretprobe */
-	struct ktrace_tracepoint *tracepoint; /* of a tracepoint or a raw one */
+	const char *module, *function;		  /* of a kprobe or a kretprobe */
+	struct ktrace_tracepoint *tracepoint;	  /* of a tracepoint or a raw one */
+	const struct ktrace_prototype *prototype; /* of a user probe */
 };
 
 typedef KTRACE_ARRAY(char *) ktrace_declarations_t;
@@ -16,6 +17,7 @@ typedef KTRACE_ARRAY(char *) ktrace_declarations_t;
 /* Starts out zeroed. */
 struct ktrace_catalog {
 	struct ktrace_kernel kernel;
+	struct ktrace_user_space user;
 	struct ktrace_tracepoints tracepoints;
 	KTRACE_ARRAY(struct ktrace_offer) offers; /* sorted, each once */
 };
@@ -28,5 +30,8 @@ bool ktrace_catalog_describe(struct ktrace_catalog *catalog, const struct ktrace
 			     ktrace_declarations_t *declarations);
 
 void ktrace_catalog_free(struct ktrace_catalog *catalog);
+
+/* For that: returns 1 if the glob is for user probes, and adds those. */
+int ktrace_catalog_search_user(struct ktrace_catalog *catalog, const char *glob);
 
 #endif

@@ -8,6 +8,7 @@
 #include "output/diagnostic.h"
 #include "session/health.h"
 #include "session/hooks.h"
+#include "symbols/user_file.h"
 #include "syscalls/names.h"
 
 #define FREED_INIT KTRACE_SITE_STATES
@@ -54,6 +55,9 @@ static int resolve(struct ktrace_live *live, const struct ktrace_probe_name *nam
 	case KTRACE_PROBE_INTERVAL:
 		ktrace_resolve_timer(name, resolution);
 		return 0;
+	case KTRACE_PROBE_USER:
+	case KTRACE_PROBE_USER_RETURN:
+		return ktrace_resolve_user(&live->user, &live->kernel, name, resolution);
 	default:
 		return ktrace_resolve_function(&live->kernel, name, resolution);
 	}
@@ -217,7 +221,14 @@ int ktrace_plan_attach(struct ktrace_live *live, uint32_t program)
 static void tell_replaced(const struct ktrace_live *live, struct ktrace_live_probe *probe)
 {
 	ktrace_array_for_each(origin, &probe->resolution.origins) {
-		if (!origin->module || !origin->is_copy ||
+		if (origin->file && ktrace_user_file_has_changed(origin->file)) {
+			ktrace_say(
+				"%s: %s was replaced or rewritten, and its new code has no probes",
+				probe->name.typed, origin->file->atlas.image->path);
+			probe->coverage = KTRACE_COVERAGE_UNKNOWN;
+			return;
+		}
+		if (!origin->module || origin->file || !origin->is_copy ||
 		    !ktrace_kernel_has_replaced(&live->kernel, origin->module))
 			continue;
 		ktrace_say("%s: another build of %s was loaded, and its counts cannot be trusted",

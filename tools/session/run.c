@@ -33,7 +33,7 @@ static void tell_no_wait(void)
 	struct ktrace_info info = {};
 
 	ktrace_module_info(&info);
-	ktrace_say("%s, so a syscall is lost, and counted, if the ring is full",
+	ktrace_say("%s, so an event is lost, and counted, if the ring is full",
 		   info.features & KTRACE_FEATURE_WAIT
 			   ? "ktrace runs inside the traced tree, which cannot wait for it"
 			   : "this kernel gives a module no way to make a task wait");
@@ -44,14 +44,22 @@ static int set_target(struct ktrace_trace *trace, bool wants_wait)
 	const struct ktrace_trace_options *options = trace->options;
 	enum ktrace_target_kind kind = options->tree_kind ?: KTRACE_TARGET_TREE;
 	struct ktrace_session *session = trace->live.session;
-	int waits = 0;
+	uint32_t flags = KTRACE_TARGET_NOT_SELF;
+	int waits = has_trees(options) ? 0 : ktrace_user_confine(trace);
 
+	if (waits < 0)
+		return waits;
 	if (options->cgroup)
 		return target_cgroup(session, options->cgroup);
-	if (!has_trees(options))
-		return ktrace_target(session, KTRACE_TARGET_SYSTEM, 0, KTRACE_TARGET_NOT_SELF);
+	if (options->command && !options->pid_count &&
+	    (!options->all || options->confines_user_probes))
+		flags |= KTRACE_TARGET_WILL_EXEC;
+	if (!has_trees(options)) {
+		waits = ktrace_target(session, KTRACE_TARGET_SYSTEM, 0, flags);
+		return MIN(waits, 0);
+	}
 	if (options->command)
-		waits = ktrace_target(session, kind, trace->command.pid, KTRACE_TARGET_NOT_SELF);
+		waits = ktrace_target(session, kind, trace->command.pid, flags);
 	for (size_t i = 0; i < options->pid_count && waits >= 0; i++)
 		waits = ktrace_target(session, kind, options->pids[i], KTRACE_TARGET_NOT_SELF);
 	if (!waits && wants_wait)
@@ -76,16 +84,21 @@ static int start(struct ktrace_trace *trace)
 
 	trace->live.kernel.wants_prototypes = !options->count_only;
 	trace->live.kernel.wants_plain = options->plain;
+	trace->live.user.pid = options->pid_count ? options->pids[0] : 0;
+	trace->live.user.command = trace->command.path;
 	trace->live.requires_complete = options->require_complete;
 	for (size_t i = 0; i < options->probe_count && !error; i++)
 		error = ktrace_plan_add(&trace->live, options->probes[i]);
-	if (!has_trees(options) || options->no_wait || options->count_only)
+	if (!(has_trees(options) ||
+	      (options->confines_user_probes && trace->live.user.files.count)) ||
+	    options->no_wait || options->count_only)
 		setup.flags = KTRACE_SETUP_NO_WAIT;
 	error = error ?: trace->steps->size(trace, &setup);
 	error = error ?: ktrace_open(&trace->live.session, &setup);
 	error = error ?: trace->steps->attach(trace);
 	if (!error && options->command)
 		error = ktrace_command_spawn(&trace->command);
+	error = error ?: ktrace_user_watch(trace);
 	error = error ?: set_target(trace, !(setup.flags & KTRACE_SETUP_NO_WAIT));
 	error = error ?: trace->steps->open_output(trace);
 	error = error ?: ktrace_start(trace->live.session);
@@ -110,7 +123,9 @@ static int drain(struct ktrace_trace *trace)
 		int result = ktrace_next(trace->live.session, &event, timeout_ms);
 
 		timeout_ms = 0;
-		if (result > 0)
+		if (result > 0 && event->site == trace->user_watch.site && event->site)
+			ktrace_user_tell_exec(trace, event);
+		else if (result > 0)
 			error = trace->steps->take(trace, event);
 		else if (result == -EAGAIN)
 			timeout_ms = trace->steps->idle(trace);
@@ -140,6 +155,7 @@ static int run(struct ktrace_trace *trace)
 	error = drain(trace);
 	ktrace_ending_forget();
 	ktrace_stop(trace->live.session);
+	ktrace_user_tell_exit(trace);
 	error = error ?: trace->steps->finish(trace);
 	error = check_output(trace) ?: error;
 	/* If the trace ended first, the command goes on untraced. */

@@ -7,6 +7,7 @@
 #include "output/printer.h"
 #include "session/command.h"
 #include "session/trace.h"
+#include "session/user.h"
 
 /* A subcommand's own state starts with this, which is zeroed but for the first three. */
 struct ktrace_trace {
@@ -15,6 +16,7 @@ struct ktrace_trace {
 	const int *output_error; /* an errno here ends the trace */
 	struct ktrace_live live;
 	struct ktrace_command command;
+	struct ktrace_user_watch user_watch;
 	int site_count; /* of the named probes */
 };
 

@@ -14,6 +14,8 @@
 
 /* What a waiting task needs for each probe on its syscall. */
 #define SPILL_BYTES 128
+/* One return instruction ends the calls of all functions that have jumped there. */
+#define RETURNS_AT_ONCE 16
 /* How often an output that holds calls back is looked at. */
 #define HOLD_MS 200
 
@@ -29,13 +31,15 @@ static struct ktrace_outlet *outlet_of(struct ktrace_trace *trace)
 
 int ktrace_trace_size(struct ktrace_trace *trace, struct ktrace_options *setup)
 {
-	size_t syscall_probes = 0;
+	size_t records = 0;
 
 	ktrace_array_for_each(probe, &trace->live.probes)
-		syscall_probes += probe->name.kind == KTRACE_PROBE_SYSCALL;
-	if (!syscall_probes)
+		records += ktrace_probe_name_is_user(&probe->name)
+				   ? RETURNS_AT_ONCE
+				   : probe->name.kind == KTRACE_PROBE_SYSCALL;
+	if (!records)
 		setup->flags = KTRACE_SETUP_NO_WAIT;
-	setup->record_bytes = MIN(MAX(syscall_probes, 1) * SPILL_BYTES, KTRACE_MAX_RECORD_BYTES);
+	setup->record_bytes = MIN(MAX(records, 1) * SPILL_BYTES, KTRACE_MAX_RECORD_BYTES);
 	if (trace->options->count_only)
 		setup->ring_bytes = getpagesize();
 	return 0;
@@ -94,7 +98,8 @@ int ktrace_trace_count(struct ktrace_trace *trace, struct ktrace_summary **summa
 		const struct ktrace_live_probe *probe = &live->probes.items[i];
 		struct ktrace_summary *summary = &(*summaries)[i];
 
-		*summary = (struct ktrace_summary){ probe->name.typed, probe->name.kind,
+		*summary = (struct ktrace_summary){ probe->name.typed,
+						    ktrace_kind_as_shown(probe->name.kind),
 						    probe->coverage };
 		error = ktrace_counters(live->session, i, &summary->counters);
 	}

@@ -23,6 +23,7 @@ struct ktrace_trace_options {
 	size_t pid_count;
 	const char *cgroup;
 	bool all; /* the whole system even so; the command or process only sets the end */
+	bool confines_user_probes; /* with @all: but those go only into the command or process */
 	enum ktrace_target_kind tree_kind; /* how much of each tree; zero for all */
 	bool until_empty;		   /* the trace goes on while any task of the trees does */
 	const char *user;

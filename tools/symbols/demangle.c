@@ -16,7 +16,7 @@ static bool is_mangled(const char *symbol)
 
 char *ktrace_demangle(const char *symbol, bool with_parameters)
 {
-	int options = DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0);
+	int options = DMGL_AUTO | DMGL_ANSI | DMGL_RET_DROP | (with_parameters ? DMGL_PARAMS : 0);
 	char *bare = ktrace_format("%.*s", (int)strcspn(symbol, "@"), symbol);
 	char *name = is_mangled(bare) ? cplus_demangle(bare, options) : NULL;
 

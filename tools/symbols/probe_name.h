@@ -31,4 +31,9 @@ struct ktrace_probe_name {
 int ktrace_probe_name_parse(struct ktrace_probe_name *name, const char *typed);
 void ktrace_probe_name_free(struct ktrace_probe_name *name);
 
+static inline bool ktrace_probe_name_is_user(const struct ktrace_probe_name *name)
+{
+	return name->kind == KTRACE_PROBE_USER || name->kind == KTRACE_PROBE_USER_RETURN;
+}
+
 #endif

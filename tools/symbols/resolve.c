@@ -294,6 +294,7 @@ void ktrace_resolution_free(struct ktrace_resolution *resolution)
 		free(origin->name);
 		free(origin->module);
 		free(origin->args);
+		free(origin->user);
 	}
 	ktrace_tracepoints_free(&resolution->tracepoints);
 	free(resolution->gap);

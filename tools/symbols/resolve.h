@@ -30,6 +30,8 @@ struct ktrace_origin {
 	struct ktrace_arg *args;
 	const struct ktrace_prototype *prototype;
 	const struct ktrace_tracepoint *tracepoint;
+	const struct ktrace_user_file *file; /* of a user probe */
+	struct ktrace_user_place *user;
 	bool is_copy;	/* it is not that function's own entry */
 	bool is_shared; /* several functions bear the name, so no one prototype is theirs */
 };

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "symbols/atlas.h"
-#include "symbols/prototype.h"
 #include "symbols/usdt.h"
+#include "symbols/user.h"
 
 struct ktrace_user_file {
 	int fd;
@@ -17,19 +17,6 @@ struct ktrace_user_file {
 	struct ktrace_atlas atlas;
 	struct ktrace_usdts usdts;
 	char *usdt_error; /* why those are incomplete */
-};
-
-struct ktrace_user_files {
-	struct ktrace_user_file **items;
-	size_t count, room;
-};
-
-/* What is known of user space. It starts out zeroed but for the target, and is read as needed. */
-struct ktrace_user_space {
-	pid_t pid;	     /* of the target, or zero */
-	const char *command; /* the path of the program that is to be the target, or NULL */
-	struct ktrace_user_files files;
-	struct ktrace_prototypes prototypes;
 };
 
 /*
@@ -44,7 +31,5 @@ int ktrace_user_file_read_debug_info(struct ktrace_user_file *file);
 
 /* Whether its path now leads to other code. */
 bool ktrace_user_file_has_changed(const struct ktrace_user_file *file);
-
-void ktrace_user_space_free(struct ktrace_user_space *space);
 
 #endif
