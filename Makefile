@@ -14,6 +14,9 @@ CFLAGS ?= -O2 -g
 
 MAKEFLAGS += --no-print-directory
 parallel := -j$(shell nproc)
+# What builds the programs of the guest that KERNEL names.
+cross := $(findstring arm64,$(KERNEL))
+guest_make = $(if $(cross),scripts/cross-make,$(MAKE)) -s $(parallel)
 
 .PHONY: all module tools install install-module install-tools clean
 .PHONY: demo vm test lint bench guest
@@ -44,11 +47,11 @@ guest lint test bench: export WERROR := -Werror
 
 # The module, fixtures and tools for one guest kernel.
 guest:
-	@scripts/install-packages tools vm kernel test
+	@scripts/install-packages tools vm kernel test $(cross)
 	@kernel=$$(tools/vm/fetch-kernel $(KERNEL)) && \
 		KCFLAGS=-Werror scripts/build-module build/modules/$(KERNEL) "$$kernel/build" \
 		selftests/fixtures selftests/corpus
-	@$(MAKE) -s $(parallel) tools
+	+@$(guest_make) tools
 
 # The command reaches the guest as it was typed, with no expansion by make.
 unexport CMD

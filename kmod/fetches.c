@@ -15,8 +15,10 @@ void __init ktrace_fetches_init(void)
 
 bool ktrace_host_read(void *to, u64 address, size_t size, unsigned int mode)
 {
+	address = ktrace_arch_untag(address);
 	if (!(mode & KTRACE_USER) && address >= TASK_SIZE_MAX)
-		return !copy_from_kernel_nofault(to, (const void *)address, size);
+		return !ktrace_arch_is_harmful(address, size) &&
+		       !copy_from_kernel_nofault(to, (const void *)address, size);
 	if (mode & KTRACE_MAY_FAULT)
 		return !copy_from_user(to, u64_to_user_ptr(address), size);
 	return !copy_from_user_nofault(to, u64_to_user_ptr(address), size);
@@ -24,16 +26,22 @@ bool ktrace_host_read(void *to, u64 address, size_t size, unsigned int mode)
 
 size_t ktrace_host_string_length(u64 address, size_t most)
 {
-	size_t with_nul = strnlen_user(u64_to_user_ptr(address), most);
+	size_t with_nul = strnlen_user(u64_to_user_ptr(ktrace_arch_untag(address)), most);
 
 	return with_nul ? min(with_nul, most) : most;
+}
+
+/* The hook of a return is not the one of its entry. */
+static enum ktrace_saved saved_at(const struct ktrace_site *site)
+{
+	return site->kind == KTRACE_PROBE_RETURN ? KTRACE_SAVED_ALL : site->provider->saved;
 }
 
 bool ktrace_host_register(const struct ktrace_hit *hit, u64 dwarf, u64 *value)
 {
 	*value = 0;
 	return hit->regs && hit->site->provider->saved != KTRACE_SAVED_NONE &&
-	       ktrace_arch_register(hit->regs, hit->site->provider->saved, dwarf, value);
+	       ktrace_arch_register(hit->regs, saved_at(hit->site), dwarf, value);
 }
 
 static struct ktrace_arg arg_of(const struct ktrace_site *site, unsigned int n)
@@ -91,7 +99,8 @@ bool ktrace_fetch_arg(const struct ktrace_hit *hit, u64 n, u64 *value)
 		return arg.kind == KTRACE_ARG_CONSTANT;
 	if (arg.kind == KTRACE_ARG_SLOT)
 		return site->kind == KTRACE_PROBE_ENTRY &&
-		       ktrace_host_read(value, ktrace_arch_arg_address(hit->regs, arg.index),
+		       ktrace_host_read(value,
+					ktrace_arch_arg_address(hit->regs, saved_at(site), arg.index),
 					sizeof(*value), 0);
 	if (arg.kind == KTRACE_ARG_MISSING || !ktrace_host_register(hit, arg.index, &base))
 		return false;
@@ -166,14 +175,13 @@ unsigned int ktrace_host_stack(const struct ktrace_hit *hit, u64 *frames, unsign
 
 	/* A tracepoint's handler keeps its slots on the stack. perf says where its own frames end. */
 	if (site->provider->saved == KTRACE_SAVED_NONE && hit->slots)
-		return ktrace_arch_stack_above(regs ? (void *)kernel_stack_pointer(regs) : hit->slots,
-					       frames, room);
+		return ktrace_arch_stack_above(regs, hit->slots, frames, room);
 	if (site->kind == KTRACE_PROBE_ENTRY)
-		return ktrace_arch_stack(regs, site->hook, frames, room);
+		return ktrace_arch_stack(regs, saved_at(site), site->hook, frames, room);
 	if (!regs || site->provider->saved == KTRACE_SAVED_USER ||
 	    (site->provider->saved == KTRACE_SAVED_ALL && user_mode(regs)))
 		return 0;
-	return ktrace_arch_stack(regs, instruction_pointer(regs), frames, room);
+	return ktrace_arch_stack(regs, saved_at(site), instruction_pointer(regs), frames, room);
 }
 
 void ktrace_host_stop(const struct ktrace_hit *hit)

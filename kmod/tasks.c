@@ -118,7 +118,7 @@ static struct ktrace_task *add_child(struct task_struct *child, unsigned long se
 		return NULL;
 	}
 	/* The child's return from fork is not a call of its own. */
-	entry->call.sessions = ~0UL;
+	entry->call.sessions = KTRACE_ARCH_CHILD_LEAVES_SYSCALL ? ~0UL : 0;
 	WRITE_ONCE(entry->sessions, entry->sessions | sessions);
 	return entry;
 }

@@ -37,6 +37,9 @@ static void restore_callers(struct ktrace_stack_run *run)
 	/* An interrupt could find the list in the middle of a change. */
 	if (!task || !in_task())
 		return;
+	/* Only the function's unwind table says where it has saved a link register. */
+	if (!KTRACE_ARCH_CALL_BYTES)
+		return;
 	for (const struct return_instance *call = task->return_instances; call; call = call->next) {
 		void *slot = (void *)(run + 1) + (call->stack - run->address);
 

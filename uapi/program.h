@@ -158,7 +158,11 @@ struct ktrace_field {
 #define KTRACE_FIELD_FILE    (1U << 4)
 #define KTRACE_FIELD_STACK   (1U << 5)
 
+#ifdef __aarch64__
+#define KTRACE_USER_REGISTERS 33 /* x0 to x30, sp, pc */
+#else
 #define KTRACE_USER_REGISTERS 17
+#endif
 
 /*
  * The current task's user stack, as runs of bytes that follow this. Its field is

@@ -1,116 +1,92 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All that the module knows about x86-64. */
+/*
+ * All that the module knows about the architecture. x86.[ch] and arm64.[ch]
+ * each define what is declared here, and:
+ *
+ * KTRACE_ARCH_ARG_REGISTERS	how many of a function's arguments are in registers
+ * KTRACE_ARCH_ARG_WORDS	the length of ktrace_arch_arg_words()
+ * KTRACE_ARCH_CALL_BYTES	what a call pushes on the stack
+ * KTRACE_ARCH_RED_ZONE		bytes below its stack pointer that user code may use
+ * KTRACE_ARCH_CHILD_LEAVES_SYSCALL	whether a new task passes sys_exit
+ */
 #ifndef KTRACE_COMPAT_ARCH_H
 #define KTRACE_COMPAT_ARCH_H
 
+#include <linux/kprobes.h>
 #include <linux/sched.h>
-#include <asm/syscall.h>
-#include <asm/tsc.h>
 
+#include "kmod/compat/kernel.h"
 #include "uapi/ktrace.h"
-
-#define KTRACE_ARCH_ARG_REGISTERS 6
-
-static __always_inline u64 ktrace_arch_ticks(void)
-{
-	return rdtsc();
-}
-
-/* Zero unless the counter is steady and in step on all CPUs. */
-static inline u32 ktrace_arch_tick_khz(void)
-{
-	return check_tsc_unstable() ? 0 : tsc_khz;
-}
-
-/* The words of a struct pt_regs that hold the arguments. A return keeps a copy of them. */
-#define KTRACE_ARCH_ARG_WORDS 7
-#define KTRACE_ARCH_ARG_WORD(name) \
-	((offsetof(struct pt_regs, name) - offsetof(struct pt_regs, r9)) / sizeof(u64))
-
-static __always_inline const u64 *ktrace_arch_arg_words(const struct pt_regs *regs)
-{
-	return (const void *)regs + offsetof(struct pt_regs, r9);
-}
-
-static __always_inline unsigned int ktrace_arch_arg_word(unsigned int n)
-{
-	static const u8 words[KTRACE_ARCH_ARG_REGISTERS] = {
-		KTRACE_ARCH_ARG_WORD(di), KTRACE_ARCH_ARG_WORD(si), KTRACE_ARCH_ARG_WORD(dx),
-		KTRACE_ARCH_ARG_WORD(cx), KTRACE_ARCH_ARG_WORD(r8), KTRACE_ARCH_ARG_WORD(r9),
-	};
-
-	return words[n];
-}
-
-static __always_inline u64 ktrace_arch_arg_register(const struct pt_regs *regs, unsigned int n)
-{
-	return ktrace_arch_arg_words(regs)[ktrace_arch_arg_word(n)];
-}
-
-/* Where a function that has just been called finds a word that no register holds. */
-static inline unsigned long ktrace_arch_arg_address(const struct pt_regs *regs, unsigned int n)
-{
-	return regs->sp + sizeof(long) * (1 + n - KTRACE_ARCH_ARG_REGISTERS);
-}
-
-/* Judged for each call: a 64-bit program can make an i386 one with int 0x80. */
-static __always_inline enum ktrace_syscall_abi ktrace_arch_syscall_abi(void)
-{
-	return in_ia32_syscall() ? KTRACE_SYSCALL_COMPAT : KTRACE_SYSCALL_NATIVE;
-}
-
-static __always_inline void ktrace_arch_syscall_args(const struct pt_regs *regs,
-						     enum ktrace_syscall_abi abi,
-						     u64 *args)
-{
-	bool is_i386 = abi == KTRACE_SYSCALL_COMPAT;
-
-	args[0] = is_i386 ? (u32)regs->bx : regs->di;
-	args[1] = is_i386 ? (u32)regs->cx : regs->si;
-	args[2] = is_i386 ? (u32)regs->dx : regs->dx;
-	args[3] = is_i386 ? (u32)regs->si : regs->r10;
-	args[4] = is_i386 ? (u32)regs->di : regs->r8;
-	args[5] = is_i386 ? (u32)regs->bp : regs->r9;
-}
-
-/* Bytes below its stack pointer that user code may use. */
-#define KTRACE_ARCH_RED_ZONE 128
-
-static inline unsigned long ktrace_arch_thread_pointer(void)
-{
-	return current->thread.fsbase;
-}
-
-static inline bool ktrace_arch_is_native(struct pt_regs *regs)
-{
-	return user_64bit_mode(regs);
-}
-
-static inline bool ktrace_arch_is_kernel_image(unsigned long address)
-{
-	return address >= __START_KERNEL_map && address < MODULES_VADDR;
-}
-
-/* Whether a word there can be read with nothing worse than a fault that has a fixup. */
-static __always_inline bool ktrace_arch_is_kernel_data(unsigned long address)
-{
-	return address >= PAGE_OFFSET && address < MODULES_END;
-}
 
 /* What a hook saved of the CPU's registers. */
 enum ktrace_saved {
 	KTRACE_SAVED_NONE,
-	KTRACE_SAVED_ARGS, /* ftrace: only those that a call uses */
+	/* ftrace: only those that a call uses, in a layout that only these functions know */
+	KTRACE_SAVED_ARGS,
 	KTRACE_SAVED_ALL,
 	KTRACE_SAVED_USER, /* a syscall: all, but those of user space */
 };
 
+static u64 ktrace_arch_ticks(void);
+/* Zero unless the counter is steady and in step on all CPUs. */
+static u32 ktrace_arch_tick_khz(void);
+
+/* These are KTRACE_SAVED_ARGS. */
+static struct pt_regs *ktrace_arch_ftrace_regs(struct ftrace_regs *fregs);
+/* Has a kretprobe take over the return of the function that such registers have entered. */
+static void ktrace_arch_hook_return(struct kprobe *pool, struct pt_regs *regs);
+/* Whether this may have interrupted anything at all, another kprobe's handler included. */
+static bool ktrace_arch_in_nmi(void);
+
+/* The words that hold a function's arguments. A return keeps a copy of them. */
+static const u64 *ktrace_arch_arg_words(const struct pt_regs *regs);
+static unsigned int ktrace_arch_arg_word(unsigned int n);
+static u64 ktrace_arch_arg_register(const struct pt_regs *regs, unsigned int n);
+/* Where a function that has just been called finds a word that no register holds. */
+static unsigned long ktrace_arch_arg_address(const struct pt_regs *regs, enum ktrace_saved saved,
+					     unsigned int n);
+/* Where such a function will return to. False if that is on top of the stack. */
+static bool ktrace_arch_link(const struct pt_regs *regs, u64 *caller);
+
+static enum ktrace_syscall_abi ktrace_arch_syscall_abi(void);
+static void ktrace_arch_syscall_args(const struct pt_regs *regs, enum ktrace_syscall_abi abi,
+				     u64 *args);
+/* Mends the @first of those arguments, if they were read after the call had got its value. */
+static u64 ktrace_arch_late_syscall_arg(const struct pt_regs *regs, u64 first);
+
+static unsigned long ktrace_arch_thread_pointer(void);
+static bool ktrace_arch_is_native(struct pt_regs *regs);
+
+/* Drops the bits of a user address that the CPU ignores. */
+static u64 ktrace_arch_untag(u64 address);
+/* Whether a word there can be read with nothing worse than a fault that has a fixup. */
+static bool ktrace_arch_is_kernel_data(unsigned long address);
+/* Whether reading these kernel bytes could raise an error that has no fixup. */
+static bool ktrace_arch_is_harmful(unsigned long address, size_t size);
+static bool ktrace_arch_is_kernel_image(unsigned long address);
+
 bool ktrace_arch_register(const struct pt_regs *regs, enum ktrace_saved saved, u64 dwarf,
 			  u64 *value);
+/* Which of ktrace_arch_arg_words() holds the register, or -1. */
 int ktrace_arch_register_word(unsigned int dwarf);
-unsigned int ktrace_arch_stack_above(const void *frame, u64 *frames, unsigned int room);
-unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64 *frames,
-			       unsigned int room);
+
+/* The callers of a tracepoint's handler: the one that filled in @regs, or else has @local. */
+unsigned int ktrace_arch_stack_above(struct pt_regs *regs, const void *local, u64 *frames,
+				     unsigned int room);
+/* Unwinds from the probed instruction @ip, so that the tracer's own frames never show. */
+unsigned int ktrace_arch_stack(const struct pt_regs *regs, enum ktrace_saved saved,
+			       unsigned long ip, u64 *frames, unsigned int room);
+
+/*
+ * Returns the address at which @function calls ftrace, or zero if it plainly
+ * does not. Only ftrace can tell whether what looks like that call is one.
+ */
 unsigned long ktrace_arch_ftrace_call(unsigned long function);
+
+#ifdef CONFIG_ARM64
+#include "kmod/compat/arm64.h"
+#else
+#include "kmod/compat/x86.h"
+#endif
 
 #endif

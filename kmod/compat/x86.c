@@ -33,7 +33,6 @@ bool ktrace_arch_register(const struct pt_regs *regs, enum ktrace_saved saved, u
 	return true;
 }
 
-/* Which of ktrace_arch_arg_words() holds the register, or -1. */
 int ktrace_arch_register_word(unsigned int dwarf)
 {
 	size_t word;
@@ -60,15 +59,14 @@ static unsigned int unwind(struct pt_regs *regs, const void *first, u64 *frames,
 	return count;
 }
 
-/* Gives the callers of the function whose stack frame holds @frame. */
-unsigned int ktrace_arch_stack_above(const void *frame, u64 *frames, unsigned int room)
+unsigned int ktrace_arch_stack_above(struct pt_regs *regs, const void *local, u64 *frames,
+				     unsigned int room)
 {
-	return unwind(NULL, frame, frames, room);
+	return unwind(NULL, regs ? (void *)kernel_stack_pointer(regs) : local, frames, room);
 }
 
-/* Unwinds from the probed instruction @ip, so that the tracer's own frames never show. */
-unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64 *frames,
-			       unsigned int room)
+unsigned int ktrace_arch_stack(const struct pt_regs *regs, enum ktrace_saved saved,
+			       unsigned long ip, u64 *frames, unsigned int room)
 {
 	struct pt_regs start = { .ip = ip, .sp = regs->sp, .bp = regs->bp, .cs = __KERNEL_CS };
 
@@ -76,10 +74,6 @@ unsigned int ktrace_arch_stack(const struct pt_regs *regs, unsigned long ip, u64
 	return 1 + unwind(&start, (void *)start.sp, frames + 1, room - 1);
 }
 
-/*
- * Returns the address at which @function calls ftrace, or zero if it plainly
- * does not. Only ftrace can tell whether what looks like that call is one.
- */
 unsigned long ktrace_arch_ftrace_call(unsigned long function)
 {
 	static const u8 nop[MCOUNT_INSN_SIZE] = { BYTES_NOP5 };

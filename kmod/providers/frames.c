@@ -26,7 +26,7 @@ static noinline int anchor(void)
 	return users;
 }
 
-int ktrace_frames_get(rethook_handler_t handler)
+int ktrace_frames_get(ktrace_return_handler_t handler)
 {
 	int error;
 
@@ -39,7 +39,7 @@ int ktrace_frames_get(rethook_handler_t handler)
 		error = register_kretprobe(&ktrace_frame_pool);
 		if (error)
 			return error;
-		rcu_assign_pointer(ktrace_frame_pool.rh->handler, handler);
+		ktrace_returns_divert(&ktrace_frame_pool, handler);
 	}
 	users++;
 	return 0;
@@ -92,11 +92,12 @@ static bool is_unlisted_hazard(unsigned long function)
 {
 	char name[KSYM_SYMBOL_LEN];
 
-	if (!IS_ENABLED(CONFIG_PROVE_RCU) && IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER))
+	if (!IS_ENABLED(CONFIG_PROVE_RCU) && IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER) &&
+	    IS_ENABLED(CONFIG_KRETPROBE_ON_RETHOOK))
 		return false;
 	sprint_symbol_no_offset(name, function);
 	return (IS_ENABLED(CONFIG_PROVE_RCU) && strstarts(name, "rcu_")) ||
-	       !strcmp(name, "__switch_to");
+	       !strcmp(name, "__switch_to") || ktrace_returns_call(name);
 }
 
 /*

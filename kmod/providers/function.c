@@ -50,8 +50,11 @@ static __always_inline void await_return(unsigned long ip, struct pt_regs *regs,
 {
 	struct ktrace_frame *frame;
 
-	/* The pool cannot take a frame back while an NMI has interrupted it doing so. */
-	if (unlikely(in_nmi())) {
+	/*
+	 * The pool cannot take a frame back while an NMI has interrupted it doing
+	 * so, and a return in a kprobe's handler can make the kernel forget that kprobe.
+	 */
+	if (unlikely(ktrace_arch_in_nmi())) {
 		miss_return(ip, sessions, newest, KTRACE_MISSED_NMI);
 		return;
 	}
@@ -122,7 +125,7 @@ static noinline void enter_oddly(unsigned long ip, struct pt_regs *regs)
 static void on_entry(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
 		     struct ftrace_regs *fregs)
 {
-	struct pt_regs *regs = &arch_ftrace_regs(fregs)->regs;
+	struct pt_regs *regs = ktrace_arch_ftrace_regs(fregs);
 	struct ktrace_site *site;
 	struct ktrace_task *task;
 	unsigned long sessions;
@@ -173,10 +176,9 @@ static noinline void return_from(struct ktrace_site *site, const struct ktrace_f
 	ktrace_context_set(outer);
 }
 
-/* rethook has turned preemption off. */
-static void on_return(KTRACE_RETHOOK_PARAMS(node, regs))
+/* The kernel has turned preemption off. */
+static __always_inline void leave(const struct ktrace_frame *frame, struct pt_regs *regs)
 {
-	const struct ktrace_frame *frame = ktrace_frame_of(node);
 	struct ktrace_site *site = ktrace_site_first(chain_of(frame->hook));
 	unsigned long sessions = frame->call.sessions & ktrace_running;
 	struct ktrace_task *task;
@@ -189,6 +191,8 @@ static void on_return(KTRACE_RETHOOK_PARAMS(node, regs))
 		    !ktrace_hit_inline(site, task, regs, frame->call.ticks, KTRACE_PROBE_RETURN))
 			return return_from(site, frame, regs);
 }
+
+KTRACE_RETURN_HANDLER(on_return, leave)
 NOKPROBE_SYMBOL(on_return);
 
 static bool is_hooked(unsigned long ip)

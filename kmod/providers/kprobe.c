@@ -56,7 +56,7 @@ static bool would_overrun(const struct ktrace_site *site, unsigned long size)
 	unsigned int cursor = 0;
 	u8 byte;
 
-	if (!copy_from_kernel_nofault(&byte, end, 1) || end[-1])
+	if (!IS_ENABLED(CONFIG_OPTPROBES) || !copy_from_kernel_nofault(&byte, end, 1) || end[-1])
 		return false;
 	while (site->module &&
 	       ktrace_module_next_function(site->module, site->symbol, &cursor, &function))

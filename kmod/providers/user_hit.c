@@ -46,7 +46,8 @@ static bool read_memory(struct ktrace_task **task, u64 *value, u64 address, size
 static bool read_slot(struct ktrace_task **task, struct pt_regs *regs, unsigned int n, u64 *value)
 {
 	if (n >= KTRACE_ARCH_ARG_REGISTERS)
-		return read_memory(task, value, ktrace_arch_arg_address(regs, n), sizeof(*value));
+		return read_memory(task, value, ktrace_arch_arg_address(regs, KTRACE_SAVED_USER, n),
+				   sizeof(*value));
 	*value = ktrace_arch_arg_register(regs, array_index_nospec(n, KTRACE_ARCH_ARG_REGISTERS));
 	return true;
 }
@@ -126,7 +127,8 @@ static noinline struct ktrace_task *note_call(const struct ktrace_site *site,
 		set_active_memcg(memcg);
 		begin();
 	}
-	read_memory(&task, &caller, call.stack, sizeof(caller));
+	if (!ktrace_arch_link(regs, &caller))
+		read_memory(&task, &caller, call.stack, sizeof(caller));
 	call.caller = caller;
 	call.ticks = ktrace_clock_ticks();
 	this_cpu_inc(site->tally->entered);
@@ -149,7 +151,7 @@ static noinline struct ktrace_task *end_call(const struct ktrace_site *site,
 	u64 caller = instruction_pointer(regs);
 
 	if (role == KTRACE_USER_FOLLOW)
-		call.stack -= sizeof(long);
+		call.stack -= KTRACE_ARCH_CALL_BYTES;
 	if (!ktrace_user_calls_take(task->user_calls, &call)) {
 		if (role != KTRACE_USER_EXIT)
 			return task;
@@ -158,7 +160,8 @@ static noinline struct ktrace_task *end_call(const struct ktrace_site *site,
 		ktrace_hit_run(site, task, regs, no_args, 0, true);
 		return task;
 	}
-	if (role == KTRACE_USER_SHARED_EXIT || role == KTRACE_USER_LEAVE)
+	if ((role == KTRACE_USER_SHARED_EXIT || role == KTRACE_USER_LEAVE) &&
+	    !ktrace_arch_link(regs, &caller))
 		read_memory(&task, &caller, call.stack, sizeof(caller));
 	/* A call that longjmp() or an exception ended is still in the table. */
 	if (role != KTRACE_USER_EXIT && !is_same_caller(caller, call.caller))

@@ -15,10 +15,15 @@ use_archive() {
 	mkdir -p apt/lists/partial
 	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(mirror) $1 main" \
 		>apt/sources.list
+	use_own_lists "$2"
+}
+
+# use_own_lists ARCH: those of ./apt/sources.list.
+use_own_lists() {
 	apt_options+=(
 		-o Dir::Etc::SourceList="$PWD/apt/sources.list" -o Dir::Etc::SourceParts=-
 		-o Dir::State::Lists="$PWD/apt/lists" -o Dir::State::Status=/dev/null
-		-o Dir::Cache="$PWD/apt" -o APT::Architecture="$2" -o APT::Architectures="$2"
+		-o Dir::Cache="$PWD/apt" -o APT::Architecture="$1" -o APT::Architectures="$1"
 	)
 	apt-get "${apt_options[@]}" -qq update --error-on=any
 }

@@ -4,13 +4,13 @@
 #include <linux/mm.h>
 #include <linux/rethook.h>
 
-#ifndef CONFIG_X86_64
-#error "ktrace supports x86-64 only"
+#if !defined(CONFIG_X86_64) && (!defined(CONFIG_ARM64) || defined(CONFIG_CPU_BIG_ENDIAN))
+#error "ktrace supports x86-64 and little-endian arm64 only"
 #endif
-#ifndef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+#if !defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && !defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 #error "ktrace needs CONFIG_FUNCTION_TRACER and CONFIG_DYNAMIC_FTRACE"
 #endif
-#ifndef CONFIG_KRETPROBE_ON_RETHOOK
+#if !defined(CONFIG_KRETPROBES) || (defined(CONFIG_X86_64) && !defined(CONFIG_KRETPROBE_ON_RETHOOK))
 #error "ktrace needs CONFIG_KPROBES, and Linux 6.1 or later"
 #endif
 #if !defined(CONFIG_GLOB) || !defined(CONFIG_CGROUPS) || !defined(CONFIG_SYSFS)

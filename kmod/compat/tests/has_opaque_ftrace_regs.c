@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/ftrace.h>
 
-struct pt_regs *test(struct ftrace_regs *fregs)
+void *test(struct ftrace_regs *fregs)
 {
 #ifdef NEW
 	return &arch_ftrace_regs(fregs)->regs;

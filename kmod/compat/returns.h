@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A kretprobe rests on a rethook, or on a list of its own where the architecture
+ * has none. Either way, each hooked call has an instance on its task's list.
+ *
+ * KTRACE_RETURN_HANDLER() defines a function of ktrace_return_handler_t, which
+ * hands the instance's data and the registers to @body.
+ */
+#ifndef KTRACE_COMPAT_RETURNS_H
+#define KTRACE_COMPAT_RETURNS_H
+
+#include <linux/kprobes.h>
+
+#include "kmod/compat/kernel.h"
+
+#ifdef CONFIG_KRETPROBE_ON_RETHOOK
+
+#define ktrace_return_handler_t rethook_handler_t
+
+#define KTRACE_RETURN_HANDLER(name, body)                                                \
+	static void name(KTRACE_RETHOOK_PARAMS(node, regs))                              \
+	{                                                                                \
+		body((void *)container_of(node, struct kretprobe_instance, node)->data, regs); \
+	}
+
+/* The kretprobe's own handler would clear the CPU's current kprobe, which may be another's. */
+static inline void ktrace_returns_divert(struct kretprobe *pool, ktrace_return_handler_t handler)
+{
+	rcu_assign_pointer(pool->rh->handler, handler);
+}
+
+static __always_inline struct llist_node *ktrace_returns_top(void)
+{
+	return current->rethooks.first;
+}
+
+static __always_inline void *ktrace_returns_data(struct llist_node *link)
+{
+	return container_of(link, struct kretprobe_instance, node.llist)->data;
+}
+
+static inline bool ktrace_returns_call(const char *function)
+{
+	return false;
+}
+
+#else
+
+#define ktrace_return_handler_t kretprobe_handler_t
+
+#define KTRACE_RETURN_HANDLER(name, body)                                       \
+	static int name(struct kretprobe_instance *instance, struct pt_regs *regs) \
+	{                                                                       \
+		body((void *)instance->data, regs);                             \
+		return 0;                                                       \
+	}
+
+static inline void ktrace_returns_divert(struct kretprobe *pool, ktrace_return_handler_t handler)
+{
+	WRITE_ONCE(pool->handler, handler);
+}
+
+static __always_inline struct llist_node *ktrace_returns_top(void)
+{
+	return current->kretprobe_instances.first;
+}
+
+static __always_inline void *ktrace_returns_data(struct llist_node *link)
+{
+	return container_of(link, struct kretprobe_instance, llist)->data;
+}
+
+/* Whether each return calls @function, although it is not on the kprobe blacklist. */
+static inline bool ktrace_returns_call(const char *function)
+{
+	return strstarts(function, "kprobe_busy_") || !strcmp(function, "arch_kretprobe_fixup_return");
+}
+
+#endif
+
+#endif
