@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "events/fields.h"
 #include "symbols/coverage.h"
 #include "symbols/prototype.h"
 
@@ -23,6 +24,8 @@ struct ktrace_label {
 	unsigned int arg_count;
 	uint32_t never;		 /* KTRACE_RECORD_NO_ARG() of those that this site cannot have */
 	unsigned int word_count; /* that each event has, before its stack */
+	struct ktrace_fields fields; /* a tracepoint has these in place of arguments */
+	bool has_record;	     /* its word is a struct ktrace_field, whose bytes follow */
 	bool has_stack;
 	bool is_paired; /* an entry whose return is traced too */
 	bool in_graph;	/* its words start with the call's position, and it fires at both ends */
@@ -54,6 +57,25 @@ static inline bool ktrace_label_returns(const struct ktrace_label *label)
 	return ktrace_label_is_return(label) || label->kind == KTRACE_PROBE_SYSCALL;
 }
 
+static inline bool ktrace_label_is_syscall(const struct ktrace_label *label)
+{
+	return label->kind == KTRACE_PROBE_SYSCALL || label->kind == KTRACE_PROBE_SYSCALL_ENTRY;
+}
+
+static inline bool ktrace_label_is_timer(const struct ktrace_label *label)
+{
+	return label->kind == KTRACE_PROBE_PROFILE || label->kind == KTRACE_PROBE_INTERVAL;
+}
+
+/* How many of an event's words come before its stack. A damaged event has fewer than that. */
+static inline size_t ktrace_label_words(const struct ktrace_label *label, const uint64_t *words,
+					size_t count)
+{
+	if (!label->has_record || !count)
+		return label->word_count;
+	return 1 + ((size_t)((const struct ktrace_field *)words)->size + 7) / sizeof(*words);
+}
+
 /* The site of an event that stands for those that a flight recorder has let go. */
 #define KTRACE_NOTICE_DROPPED (KTRACE_FIRST_SITE - 1)
 
@@ -63,6 +85,7 @@ struct ktrace_call {
 	uint64_t time;
 	uint32_t missing; /* KTRACE_RECORD_NO_* */
 	const uint64_t *args;
+	size_t word_count; /* of an event with fields, which start at @args */
 	uint64_t value;
 	uint64_t duration; /* in nanoseconds */
 	uint32_t number;

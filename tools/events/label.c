@@ -40,6 +40,23 @@ static const struct ktrace_stored prototype[] = {
 	{},
 };
 
+static const char *const shapes[] = {
+	[KTRACE_MEMBER_SCALAR] = "scalar",
+	[KTRACE_MEMBER_ARRAY] = "array",
+	[KTRACE_MEMBER_DYNAMIC] = "dynamic",
+	[KTRACE_MEMBER_RELATIVE] = "relative",
+};
+
+static const struct ktrace_stored field[] = {
+	KTRACE_STORE_STRING("name", struct ktrace_named_field, name),
+	KTRACE_STORE_CHOICE("shape", struct ktrace_named_field, shape, shapes),
+	KTRACE_STORE_NUMBER("offset", struct ktrace_named_field, offset, UINT16_MAX),
+	KTRACE_STORE_NUMBER("size", struct ktrace_named_field, size, UINT16_MAX),
+	KTRACE_STORE_OBJECT("type", struct ktrace_named_field, type, type),
+	KTRACE_STORE_FLAG("text", struct ktrace_named_field, is_text),
+	{},
+};
+
 const struct ktrace_stored ktrace_stored_label[] = {
 	KTRACE_STORE_NUMBER("site", struct ktrace_label, site, KTRACE_LAST_SITE),
 	KTRACE_STORE_CHOICE("kind", struct ktrace_label, kind, kinds),
@@ -54,6 +71,9 @@ const struct ktrace_stored ktrace_stored_label[] = {
 	KTRACE_STORE_NUMBER("args", struct ktrace_label, arg_count, KTRACE_MAX_ARGS),
 	KTRACE_STORE_NUMBER("never", struct ktrace_label, never, UINT16_MAX),
 	KTRACE_STORE_NUMBER("words", struct ktrace_label, word_count, UINT16_MAX),
+	KTRACE_STORE_LIST("fields", struct ktrace_label, fields.items, fields.count,
+			  KTRACE_MOST_FIELDS, field),
+	KTRACE_STORE_FLAG("record", struct ktrace_label, has_record),
 	KTRACE_STORE_FLAG("stack", struct ktrace_label, has_stack),
 	KTRACE_STORE_FLAG("paired", struct ktrace_label, is_paired),
 	KTRACE_STORE_FLAG("graph", struct ktrace_label, in_graph),
@@ -65,6 +85,11 @@ bool ktrace_label_is_sound(const struct ktrace_label *label)
 	/* The value and the duration come first, or the position in a graph. */
 	unsigned int first = ktrace_label_returns(label) ? 2 : label->in_graph;
 
+	for (unsigned int i = 0; i < label->fields.count; i++)
+		if (label->fields.items[i].type.size - 1 >= sizeof(uint64_t))
+			return false;
+	if (label->has_record && label->kind != KTRACE_PROBE_TRACEPOINT)
+		return false;
 	if (label->in_graph && (label->kind != KTRACE_PROBE_ENTRY || label->takes_number))
 		return false;
 	if (label->word_count < first + (label->takes_number ? KTRACE_SYSCALL_NUMBER_SLOT + 1 : 0))

@@ -67,6 +67,17 @@ static bool has_return_probe(const struct ktrace_live *live, const struct ktrace
 	return false;
 }
 
+static void name_fields(struct ktrace_live *live, struct ktrace_label *label,
+			const struct ktrace_tracepoint *tracepoint)
+{
+	label->module = tracepoint->group;
+	label->offset = 0;
+	label->fields = ktrace_fields_of(tracepoint, &live->stream.pool);
+	label->has_record = tracepoint->has_record;
+	label->word_count = label->has_record ? 1 : label->arg_count + 2 * tracepoint->is_exit;
+	label->arg_count = 0;
+}
+
 static void make_label(struct ktrace_live *live, struct ktrace_label *label, uint32_t site,
 		       const struct ktrace_site_info *info)
 {
@@ -86,7 +97,9 @@ static void make_label(struct ktrace_live *live, struct ktrace_label *label, uin
 		.has_stack = live->wants_stacks,
 	};
 	label->word_count = place->arg_count + (ktrace_label_returns(label) ? 2 : 0);
-	if (label->kind == KTRACE_PROBE_SYSCALL) {
+	if (label->kind == KTRACE_PROBE_TRACEPOINT) {
+		name_fields(live, label, origin->tracepoint);
+	} else if (ktrace_label_is_syscall(label)) {
 		label->is_compat = place->where >= KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_COMPAT, 0);
 		label->takes_number = place->arg_count > KTRACE_SYSCALL_NUMBER_SLOT;
 		label->arg_count -= label->takes_number;

@@ -72,10 +72,10 @@ const struct ktrace_event *ktrace_stacks_name(struct ktrace_live *live,
 					      const struct ktrace_event *event)
 {
 	struct ktrace_stacks *stacks = &live->stacks;
-	size_t at = 0;
+	size_t own = ktrace_label_words(label, event->words, event->word_count), at = 0;
 
 	stacks->words.count = 0;
-	for (; at < label->word_count && at < event->word_count; at++)
+	for (; at < own && at < event->word_count; at++)
 		*ktrace_array_add(&stacks->words) = event->words[at];
 	for (; at < event->word_count && event->words[at]; at++)
 		*ktrace_array_add(&stacks->words) = number_kernel_frame(live, event->words[at]);

@@ -68,8 +68,6 @@ static void decode_result(const struct ktrace_stream *stream, struct ktrace_call
 			      : words[0];
 	call->duration = words[1] * stream->tick_nanoseconds;
 	call->args += 2;
-	if (label->takes_number)
-		call->number = call->args[KTRACE_SYSCALL_NUMBER_SLOT];
 }
 
 static void decode_position(struct ktrace_call *call)
@@ -97,16 +95,20 @@ int ktrace_stream_decode(struct ktrace_stream *stream, const struct ktrace_event
 		decode_position(call);
 		label = call->label;
 	}
-	if (!label || event->word_count < label->word_count)
+	if (label)
+		call->word_count = ktrace_label_words(label, event->words, event->word_count);
+	if (!label || event->word_count < call->word_count || call->word_count < label->word_count)
 		return ktrace_fail(-EBADMSG, "an event does not fit its site, %u", event->site);
 
 	call->missing = event->flags | label->never;
 	if (ktrace_label_returns(label))
 		decode_result(stream, call);
+	if (label->takes_number)
+		call->number = call->args[KTRACE_SYSCALL_NUMBER_SLOT];
 	if (!label->has_stack)
 		return 0;
-	return decode_stack(stream, event->words + label->word_count,
-			    event->word_count - label->word_count, call);
+	return decode_stack(stream, event->words + call->word_count,
+			    event->word_count - call->word_count, call);
 }
 
 void ktrace_stream_free(struct ktrace_stream *stream)

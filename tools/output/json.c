@@ -2,7 +2,7 @@
 /* JSON Lines. */
 #include <inttypes.h>
 
-#include "output/printer.h"
+#include "output/fields.h"
 
 static char *spell_task(const struct ktrace_task_name *task, const char *comm)
 {
@@ -20,20 +20,32 @@ static void add_string(char **object, const char *key, const char *value)
 	free(old);
 }
 
+static const char *const types[KTRACE_PROBE_KINDS] = {
+	[KTRACE_PROBE_ENTRY] = "entry",
+	[KTRACE_PROBE_RETURN] = "return",
+	[KTRACE_PROBE_SYSCALL_ENTRY] = "entry",
+	[KTRACE_PROBE_SYSCALL] = "syscall",
+	[KTRACE_PROBE_TRACEPOINT] = "tracepoint",
+	[KTRACE_PROBE_RAW_TRACEPOINT] = "rawtracepoint",
+	[KTRACE_PROBE_PROFILE] = "profile",
+	[KTRACE_PROBE_INTERVAL] = "interval",
+	[KTRACE_PROBE_USER] = "entry",
+	[KTRACE_PROBE_USER_RETURN] = "return",
+};
+
 /* The head stops short of the name's closing quote, since a number may follow. */
 static void spell_site(struct ktrace_site_pieces *pieces, const struct ktrace_label *label)
 {
-	const char *type = label->kind == KTRACE_PROBE_ENTRY	? "entry"
-			   : label->kind == KTRACE_PROBE_RETURN ? "return"
-								: "syscall";
+	const char *type = types[label->kind] ?: "entry";
 	char *head = label->offset
 			     ? ktrace_format("{\"type\":\"%s\",\"offset\":%u", type, label->offset)
 			     : ktrace_format("{\"type\":\"%s\"", type);
 
 	add_string(&head, "probe", label->probe);
 	if (label->module)
-		add_string(&head, "module", label->module);
-	if (label->kind == KTRACE_PROBE_SYSCALL)
+		add_string(&head, label->kind == KTRACE_PROBE_TRACEPOINT ? "group" : "module",
+			   label->module);
+	if (ktrace_label_is_syscall(label))
 		add_string(&head, "abi", label->is_compat ? "i386" : "x86-64");
 	if (label->copy)
 		add_string(&head, "site", label->copy);
@@ -107,9 +119,11 @@ static char *put_call(char *out, const struct ktrace_call *call, const struct kt
 	out = ktrace_put_piece(out, task);
 	if (label->in_graph)
 		out = put_position(out, call);
-	if (label->kind != KTRACE_PROBE_RETURN)
+	if (label->kind == KTRACE_PROBE_TRACEPOINT)
+		out = ktrace_put_fields_json(out, call);
+	else if (label->kind != KTRACE_PROBE_RETURN)
 		out = put_args(out, call);
-	if (label->kind != KTRACE_PROBE_ENTRY)
+	if (ktrace_label_returns(label))
 		out = put_result(out, call);
 	return ktrace_put_literal(out, "}\n");
 }
@@ -137,7 +151,7 @@ static void print_summaries(struct ktrace_writer *writer, const struct ktrace_su
 				     "%s,\"hits\":%llu,\"lost\":%" PRIu64 ",\"missed\":%" PRIu64,
 				     head, summary->counters.hits, ktrace_summary_lost(summary),
 				     ktrace_summary_missed(summary));
-		if (summary->kind != KTRACE_PROBE_ENTRY)
+		if (summary->kind == KTRACE_PROBE_RETURN || summary->kind == KTRACE_PROBE_SYSCALL)
 			ktrace_writer_printf(writer, ",\"unfinished\":%llu",
 					     summary->counters.unfinished);
 		ktrace_writer_printf(writer, ",\"exact\":%s,\"coverage\":\"%s\"}\n",

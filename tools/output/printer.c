@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/printer.h"
 
+#include "output/fields.h"
+
 /* A line's numbers, and the fixed text between them. */
 #define LINE_BYTES ((KTRACE_MAX_ARGS + 4) * (KTRACE_NUMBER_BYTES + 2) + 256)
 
@@ -52,9 +54,12 @@ void ktrace_print_call(struct ktrace_printer *printer, const struct ktrace_call 
 	const struct ktrace_piece *task = task_piece(printer, call->task);
 	const struct ktrace_site_pieces *site =
 		call->label ? ktrace_printer_site(printer, call->label) : NULL;
-	char *out = ktrace_writer_begin(&printer->writer,
-					LINE_BYTES + task->length + (site ? site->length : 0));
+	size_t room = LINE_BYTES + task->length + (site ? site->length : 0);
+	char *out;
 
+	if (site && call->label->fields.count)
+		room += ktrace_fields_room(call);
+	out = ktrace_writer_begin(&printer->writer, room);
 	ktrace_writer_end(&printer->writer, printer->format->put_call(out, call, task, site));
 	if (call->frame_count || call->origin)
 		printer->format->print_extras(&printer->writer, call);

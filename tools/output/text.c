@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/errors.h"
-#include "output/printer.h"
+#include "output/fields.h"
 
 /* A word of unknown type that is beyond this is more likely an address than a number. */
 #define LARGEST_DECIMAL 0xffffff
@@ -29,7 +29,7 @@ static void spell_site(struct ktrace_site_pieces *pieces, const struct ktrace_la
 	const char *scope = label->module;
 	char offset[KTRACE_NUMBER_BYTES + 2] = "";
 
-	if (label->kind == KTRACE_PROBE_SYSCALL)
+	if (ktrace_label_is_syscall(label))
 		scope = label->is_compat ? "syscall32" : "syscall";
 	if (label->offset)
 		*ktrace_put_hex(ktrace_put_literal(offset, "+"), label->offset) = '\0';
@@ -68,6 +68,8 @@ char *ktrace_put_args(char *out, const struct ktrace_call *call,
 	const struct ktrace_label *label = call->label;
 
 	*out++ = '(';
+	if (label->fields.count)
+		out = ktrace_put_fields_text(out, call);
 	for (unsigned int i = 0; i < label->arg_count; i++) {
 		struct ktrace_type type = ktrace_arg_type(label, i);
 
@@ -125,9 +127,10 @@ static char *put_call(char *out, const struct ktrace_call *call, const struct kt
 	out = ktrace_put_piece(ktrace_put_piece(out, task), &site->head);
 	if (label->takes_number)
 		out = ktrace_put_unsigned(out, call->number);
-	if (label->kind != KTRACE_PROBE_RETURN && (label->arg_count || !label->offset))
+	if (label->kind != KTRACE_PROBE_RETURN && !ktrace_label_is_timer(label) &&
+	    (label->arg_count || !label->offset))
 		out = ktrace_put_args(out, call, site);
-	if (label->kind != KTRACE_PROBE_ENTRY)
+	if (ktrace_label_returns(label))
 		out = put_result(out, call);
 	return ktrace_put_literal(out, "\n");
 }

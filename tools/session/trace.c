@@ -29,17 +29,30 @@ static struct ktrace_outlet *outlet_of(struct ktrace_trace *trace)
 	return ((struct probing *)trace)->outlet;
 }
 
+/* How many of its records a task may hold while it waits for the reader. */
+static size_t waiting_records(const struct ktrace_live_probe *probe)
+{
+	if (ktrace_probe_name_is_user(&probe->name))
+		return RETURNS_AT_ONCE;
+	ktrace_array_for_each(tracepoint, &probe->resolution.tracepoints.all)
+		if ((*tracepoint)->syscall)
+			return 4;
+	return probe->name.kind == KTRACE_PROBE_SYSCALL ||
+	       probe->name.kind == KTRACE_PROBE_SYSCALL_ENTRY;
+}
+
 int ktrace_trace_size(struct ktrace_trace *trace, struct ktrace_options *setup)
 {
-	size_t records = 0;
+	size_t records = 0, least = SPILL_BYTES;
 
-	ktrace_array_for_each(probe, &trace->live.probes)
-		records += ktrace_probe_name_is_user(&probe->name)
-				   ? RETURNS_AT_ONCE
-				   : probe->name.kind == KTRACE_PROBE_SYSCALL;
+	ktrace_array_for_each(probe, &trace->live.probes) {
+		records += waiting_records(probe);
+		if (probe->name.kind == KTRACE_PROBE_TRACEPOINT)
+			least = KTRACE_TRACEPOINT_BYTES;
+	}
 	if (!records)
 		setup->flags = KTRACE_SETUP_NO_WAIT;
-	setup->record_bytes = MIN(MAX(records, 1) * SPILL_BYTES, KTRACE_MAX_RECORD_BYTES);
+	setup->record_bytes = MIN(MAX(records * SPILL_BYTES, least), KTRACE_MAX_RECORD_BYTES);
 	if (trace->options->count_only)
 		setup->ring_bytes = getpagesize();
 	return 0;

@@ -7,6 +7,8 @@
 #include "symbols/probe_name.h"
 
 #define KTRACE_TRACEFS "/sys/kernel/tracing/"
+/* Room for the largest record that the kernel makes, and for a stack after it. */
+#define KTRACE_TRACEPOINT_BYTES (10 << 10)
 
 /* Where a program finds a field. Syscalls' tracepoints are served by the syscall provider. */
 enum ktrace_member_source {
