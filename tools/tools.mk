@@ -30,20 +30,19 @@ build/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(tool_flags) $(extra_flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-build/tools/syscalls/names.o: build/generated/syscalls_64.h build/generated/syscalls_32.h
+build/tools/syscalls/names.o: $(patsubst %,build/generated/names_%.h,x86-64 i386 arm64 arm)
 
 build/tools/output/html.o: tools/output/page.css tools/output/page.js
 
-build/generated/syscalls_%.h:
+build/generated/names_%.h: tools/syscalls/generate-names
 	@mkdir -p $(@D)
-	$(CC) -E -dM -include asm/unistd_$*.h -o $@.macros - </dev/null
-	sed -nE 's/^#define __NR_(\w+) ([0-9]+)$$/[\2] = "\1",/p' $@.macros >$@
+	$< $* $(CC) $(CPPFLAGS) >$@
 
 $(command_objects) $(inner_objects): | build/generated/constants.h
 
-build/generated/constants.h: $(constant_sets)
+build/generated/constants.h: $(constant_sets) tools/syscalls/generate-constants
 	@mkdir -p $(@D)
-	sed -nE 's/^([a-z]\w*).*/extern const struct ktrace_names ktrace_\1_names;/p' $^ >$@
+	sed -nE 's/^([a-z]\w*).*/extern struct ktrace_names ktrace_\1_names;/p' $(constant_sets) >$@
 
 build/generated/%.o: tools/syscalls/constants/%.sets tools/syscalls/generate-constants \
 		tools/syscalls/constants.h | build/generated/constants.h

@@ -2,6 +2,7 @@
 /* JSON Lines. */
 #include <inttypes.h>
 
+#include "base/arch.h"
 #include "output/fields.h"
 
 static char *spell_task(const struct ktrace_task_name *task, const char *comm)
@@ -46,7 +47,7 @@ static void spell_site(struct ktrace_site_pieces *pieces, const struct ktrace_la
 		add_string(&head, label->kind == KTRACE_PROBE_TRACEPOINT ? "group" : "module",
 			   label->module);
 	if (ktrace_label_is_syscall(label))
-		add_string(&head, "abi", label->is_compat ? "i386" : "x86-64");
+		add_string(&head, "abi", ktrace_abi_name(label->is_compat));
 	if (label->copy)
 		add_string(&head, "site", label->copy);
 	add_string(&head, "name", label->name);

@@ -194,7 +194,7 @@ void ktrace_summary_print(struct ktrace_writer *writer, const struct ktrace_summ
 			ktrace_writer_printf(writer,
 					     "System call usage summary for 32 bit mode:\n");
 		if (is_json)
-			print_objects(writer, &table, is_compat ? "i386" : "x86-64");
+			print_objects(writer, &table, ktrace_abi_name(is_compat));
 		else
 			print_table(writer, &table);
 		free(table.rows.items);

@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/arch.h"
 #include "base/clock.h"
 #include "output/diagnostic.h"
 #include "output/progress.h"
@@ -105,7 +106,7 @@ static void begin(struct ktrace_trace *trace)
 	struct ktrace_recording_head head = {
 		.writer = "ktrace " KTRACE_VERSION,
 		.kernel = system.release,
-		.machine = system.machine,
+		.machine = ktrace_arches[KTRACE_HOST].machine,
 		.ticks_per_second = trace->live.stream.ticks_per_second,
 		.began = ktrace_clock_read(CLOCK_MONOTONIC),
 		.has_stacks = trace->live.wants_stacks,

@@ -10,6 +10,7 @@
 #include "session/losses.h"
 #include "session/replay.h"
 #include "session/run.h"
+#include "syscalls/foreign.h"
 
 static int open_output(const struct ktrace_replay *replay)
 {
@@ -61,7 +62,8 @@ static int begin_strace(struct ktrace_replay *replay, const struct ktrace_graph_
 static int begin(struct ktrace_replay *replay)
 {
 	struct ktrace_outlet_style style;
-	int error = ktrace_playback_open(&replay->playback);
+	int error = ktrace_playback_open(&replay->playback)
+			    ?: ktrace_syscalls_adopt(replay->playback.head.machine);
 
 	if (error)
 		return error;

@@ -10,7 +10,8 @@ static size_t alignment_of(const struct ktrace_shape *shape, enum ktrace_model m
 	size_t most = 1;
 
 	if (shape->print)
-		return MIN(shape->size[model], ktrace_model_long(model));
+		return MIN(shape->size[model],
+			   model && ktrace_traced_arch == KTRACE_X86_64 ? 4 : 8);
 	if (!shape->members)
 		return shape->target ? alignment_of(shape->target, model)
 				     : ktrace_model_long(model);

@@ -8,16 +8,25 @@
 #include "libktrace/libktrace.h"
 #include "syscalls/syscall.h"
 
-static const char *const names[KTRACE_SYSCALL_ABIS][KTRACE_SYSCALL_OTHER] = {
-	[KTRACE_SYSCALL_NATIVE] = {
-#include "generated/syscalls_64.h"
+#define NAME_BYTES 32
+
+/* In place, so that starting up relocates nothing. */
+static const char names[KTRACE_ARCHES][KTRACE_SYSCALL_ABIS][KTRACE_SYSCALL_OTHER][NAME_BYTES] = {
+	[KTRACE_X86_64][KTRACE_SYSCALL_NATIVE] = {
+#include "generated/names_x86-64.h"
 	},
-	[KTRACE_SYSCALL_COMPAT] = {
-#include "generated/syscalls_32.h"
+	[KTRACE_X86_64][KTRACE_SYSCALL_COMPAT] = {
+#include "generated/names_i386.h"
+	},
+	[KTRACE_ARM64][KTRACE_SYSCALL_NATIVE] = {
+#include "generated/names_arm64.h"
+	},
+	[KTRACE_ARM64][KTRACE_SYSCALL_COMPAT] = {
+#include "generated/names_arm.h"
 	},
 };
 
-/* A running kernel is often newer than the headers. Both ABIs share these numbers. */
+/* A running kernel is often newer than the headers. All ABIs share these numbers. */
 #define FIRST_RECENT 451
 static const char *const recent[] = {
 	"cachestat",	     "fchmodat2",	  "map_shadow_stack", "futex_wake",
@@ -29,7 +38,9 @@ const char *ktrace_syscall_name(enum ktrace_syscall_abi abi, unsigned int number
 {
 	if (number - FIRST_RECENT < ARRAY_SIZE(recent))
 		return recent[number - FIRST_RECENT];
-	return number < KTRACE_SYSCALL_OTHER ? names[abi][number] : NULL;
+	if (number >= KTRACE_SYSCALL_OTHER || !*names[ktrace_traced_arch][abi][number])
+		return NULL;
+	return names[ktrace_traced_arch][abi][number];
 }
 
 static void offer_place(const struct ktrace_probe_name *name, enum ktrace_syscall_abi abi,

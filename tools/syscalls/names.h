@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Syscalls by number and by name, in both of x86-64's ABIs. */
+/* Syscalls by number and by name, in both ABIs of the traced architecture. */
 #ifndef KTRACE_SYSCALLS_NAMES_H
 #define KTRACE_SYSCALLS_NAMES_H
 

@@ -8,7 +8,6 @@
 #include "base/errors.h"
 #include "syscalls/capture.h"
 
-#define DWARF_INSTRUCTION_POINTER 16
 #define EXEC_SLOTS 10
 #define SMALL_RECORD_BYTES 8000
 #define SMALL_STRING_BYTES 64
@@ -134,7 +133,7 @@ static void add_entry(struct plan *plan, const struct ktrace_syscall *syscall)
 		KTRACE_EMIT(builder, CONTEXT, .mode = KTRACE_CONTEXT_TIME, .dst = first + count);
 	if (wishes->addresses)
 		KTRACE_EMIT(builder, REGISTER, .dst = first + words - 1,
-			    .imm = DWARF_INSTRUCTION_POINTER);
+			    .imm = ktrace_arches[KTRACE_HOST].ip);
 	/* A record with nothing in it would not be written. */
 	KTRACE_EMIT(builder, PUT, .a = words ? first : 0, .imm = words ?: 1);
 	if (add_captures(plan, &capture, syscall) || words > count)

@@ -21,6 +21,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arch.h"
 #include "uapi/ktrace.h"
 
 #define KTRACE_SYSCALL_ARGS 6
@@ -28,7 +29,10 @@
 struct ktrace_capture;
 struct ktrace_view;
 
-/* How wide longs, times and user ids are. i386 has a second version of calls with the last two. */
+/*
+ * How wide longs, times and user ids are. i386 has a second version of calls with
+ * the last two. So has 32-bit arm, which differs in that it aligns 64-bit numbers.
+ */
 enum ktrace_model {
 	KTRACE_MODEL_NATIVE,
 	KTRACE_MODEL_I386,

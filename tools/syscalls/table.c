@@ -4,8 +4,6 @@
 #include "syscalls/names.h"
 #include "syscalls/shapes.h"
 
-/* A description whose name ends in this serves i386 in place of the plain one. */
-#define I386_SUFFIX "_i386"
 #define I386_SOCKETCALL 102
 #define I386_IPC 117
 
@@ -14,6 +12,12 @@ static const struct ktrace_description *const files[] = {
 	ktrace_poll_calls,     ktrace_memory_calls, ktrace_process_calls, ktrace_exec_calls,
 	ktrace_resource_calls, ktrace_signal_calls, ktrace_time_calls,	  ktrace_socket_calls,
 	ktrace_ipc_calls,      ktrace_system_calls, ktrace_async_calls,	  ktrace_inspection_calls,
+};
+
+/* A description whose name ends in one of its ABI's suffixes serves in place of the plain one. */
+static const char *const suffixes[KTRACE_ARCHES][KTRACE_SYSCALL_ABIS][4] = {
+	[KTRACE_X86_64] = { {}, { "_i386" } },
+	[KTRACE_ARM64] = { { "_arm64" }, { "_arm", "_i386", "_arm64" } },
 };
 
 static const struct ktrace_description unknown =
@@ -80,12 +84,20 @@ static const struct ktrace_description *find_respelt(const char *name, size_t ke
 	return find(spelt);
 }
 
-static const struct ktrace_description *find_for_i386(struct ktrace_syscall *syscall)
+static const struct ktrace_description *find_own(const char *name, enum ktrace_syscall_abi abi)
+{
+	const struct ktrace_description *found = NULL;
+
+	for (const char *const *end = suffixes[ktrace_traced_arch][abi]; *end && !found; end++)
+		found = find_respelt(name, strlen(name), *end);
+	return found ?: find(name);
+}
+
+static const struct ktrace_description *find_compat(struct ktrace_syscall *syscall)
 {
 	const char *name = syscall->name;
 	size_t length = strlen(name);
-	const struct ktrace_description *found =
-		find_respelt(name, length, I386_SUFFIX) ?: find(name);
+	const struct ktrace_description *found = find_own(name, KTRACE_SYSCALL_COMPAT);
 
 	for (size_t i = 0; !found && i < ARRAY_SIZE(aliases); i++)
 		if (!strcmp(name, aliases[i].name))
@@ -147,8 +159,8 @@ static void add_ipc_subcalls(struct ktrace_syscall *syscall)
 							   .index = FIRST_IPC_CALL + i,
 							   .number = ipc_calls[i].number,
 							   .model = KTRACE_MODEL_I386 };
-		describe(&ipc_subcalls[i], find_respelt(name, strlen(name), "_ipc")
-						   ?: find_for_i386(&ipc_subcalls[i]));
+		describe(&ipc_subcalls[i],
+			 find_respelt(name, strlen(name), "_ipc") ?: find_compat(&ipc_subcalls[i]));
 		memcpy(ipc_subcalls[i].slots, ipc_calls[i].slots, sizeof(ipc_calls[i].slots));
 	}
 	syscall->subcalls = ipc_subcalls;
@@ -168,12 +180,12 @@ const struct ktrace_syscall *ktrace_syscall_get(enum ktrace_syscall_abi abi, uns
 	if (!syscall->name) {
 		describe(syscall, NULL);
 	} else if (abi == KTRACE_SYSCALL_NATIVE) {
-		describe(syscall, find(syscall->name));
+		describe(syscall, find_own(syscall->name, abi));
 	} else {
-		describe(syscall, find_for_i386(syscall));
-		if (number == I386_SOCKETCALL)
+		describe(syscall, find_compat(syscall));
+		if (ktrace_traced_arch == KTRACE_X86_64 && number == I386_SOCKETCALL)
 			add_socket_subcalls(syscall);
-		if (number == I386_IPC)
+		if (ktrace_traced_arch == KTRACE_X86_64 && number == I386_IPC)
 			add_ipc_subcalls(syscall);
 	}
 	return syscall;
@@ -184,6 +196,9 @@ const struct ktrace_syscall *ktrace_syscall_at(unsigned int index)
 	if (index < KTRACE_SYSCALL_PLACES)
 		return ktrace_syscall_get(index / (KTRACE_SYSCALL_OTHER + 1),
 					  index % (KTRACE_SYSCALL_OTHER + 1));
+	/* Only i386 has subcalls. */
+	if (ktrace_traced_arch != KTRACE_X86_64)
+		return ktrace_syscall_get(KTRACE_SYSCALL_COMPAT, KTRACE_SYSCALL_OTHER);
 	if (index < FIRST_IPC_CALL)
 		return &ktrace_syscall_get(KTRACE_SYSCALL_COMPAT, I386_SOCKETCALL)
 				->subcalls[index - KTRACE_SYSCALL_PLACES];

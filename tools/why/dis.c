@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/arch.h"
 #include "base/file.h"
 #include "libktrace/libktrace.h"
 #include "syscalls/names.h"
@@ -158,7 +159,7 @@ int ktrace_dis_syscall(const char *probe)
 		uint64_t place = resolution.places.items[i].where;
 		uint64_t compat = KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_COMPAT, 0);
 
-		ktrace_print_line("  %-7s %3" PRIu64 "  %s", place < compat ? "x86-64" : "i386",
+		ktrace_print_line("  %-7s %3" PRIu64 "  %s", ktrace_abi_name(place >= compat),
 				  place % compat, resolution.origins.items[i].name);
 		owners += ktrace_dis_note_owners(place, true);
 	}

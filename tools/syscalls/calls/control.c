@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* fcntl, prctl and their kin: calls whose arguments depend on a command. */
-#include <asm/prctl.h>
 #include <inttypes.h>
 #include <linux/fcntl.h>
 #include <linux/futex.h>
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 
+#include "syscalls/constants/arch_prctl.h"
 #include "syscalls/shapes.h"
 
 /* Only i386's headers have these. */

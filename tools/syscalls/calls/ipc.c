@@ -66,7 +66,7 @@ static void print_message(struct ktrace_view *view, const struct ktrace_shape *s
 #define QUEUE		STRUCT(M(mq_flags, LONG_FLAGS(open)), M(mq_maxmsg, LONG), \
 			       M(mq_msgsize, LONG), M(mq_curmsgs, LONG))
 
-/* By <asm/ipcbuf.h> and its kin, for x86-64. */
+/* By <asm/ipcbuf.h> and its kin. */
 #define OWNER		AT(4, uid, ID_OF(4)), AT(8, gid, ID_OF(4)), AT(20, mode, MODE)
 #define OWNERSHIP	SHAPE(BYTES(48), STRUCT_OF(OWNER))
 #define ORIGIN		SHAPE(BYTES(48), STRUCT_OF(OWNER, AT(0, key, UINT), AT(12, cuid, ID_OF(4)), \
@@ -80,6 +80,8 @@ static const struct ktrace_shape queue_limits = { STRUCT_OF(M(msgpool, INT), M(m
 	M(msgseg, UNSIGNED(2))) };
 static const struct ktrace_shape set_state = { STRUCT_OF(M(sem_perm, ORIGIN), M(sem_otime, ULONG),
 	PAD(ULONG), M(sem_ctime, ULONG), PAD(ULONG), M(sem_nsems, ULONG)) };
+static const struct ktrace_shape set_state_arm64 = { STRUCT_OF(M(sem_perm, ORIGIN),
+	M(sem_otime, ULONG), M(sem_ctime, ULONG), M(sem_nsems, ULONG)) };
 static const struct ktrace_shape set_limits = { STRUCT_OF(M(semmap, INT), M(semmni, INT),
 	M(semmns, INT), M(semmnu, INT), M(semmsl, INT), M(semopm, INT), M(semume, INT),
 	M(semusz, INT), M(semvmx, INT), M(semaem, INT)) };
@@ -93,6 +95,9 @@ static const struct ktrace_shape segment_state = { BYTES(96), STRUCT_OF(AT(0, sh
 #define SHM_CONTROL(type)	ARGS(INT, COMMAND(shm_control), type)
 #define STATES(how, kind, state) WHEN(IPC_STAT, how(OUT(state))), \
 	WHEN(kind##_STAT, how(OUT(state))), WHEN(kind##_STAT_ANY, how(OUT(state)))
+#define SET_CONTROL(state) SEM_CONTROL(ADDRESS), VARIANTS(2, STATES(SEM_CONTROL, SEM, state), \
+	WHEN(IPC_SET, SEM_CONTROL(IN(STRUCT(M(sem_perm, OWNERSHIP))))), \
+	WHEN(IPC_INFO, SEM_CONTROL(OUT(&set_limits))), WHEN(SEM_INFO, SEM_CONTROL(OUT(&set_limits))))
 
 /* Those that end in _ipc are as i386's ipc() takes them. */
 const struct ktrace_description ktrace_ipc_calls[] = {
@@ -100,9 +105,8 @@ const struct ktrace_description ktrace_ipc_calls[] = {
 	CALL(semget, IPC, ARGS(KEY, INT, CREATION(ipc))),
 	CALL(semop, IPC, ARGS(INT, OPERATIONS, UINT)),
 	CALL(semtimedop, IPC, ARGS(INT, OPERATIONS, UINT, IN(TIMESPEC))),
-	CALL(semctl, IPC, SEM_CONTROL(ADDRESS), VARIANTS(2, STATES(SEM_CONTROL, SEM, &set_state),
-	     WHEN(IPC_SET, SEM_CONTROL(IN(STRUCT(M(sem_perm, OWNERSHIP))))),
-	     WHEN(IPC_INFO, SEM_CONTROL(OUT(&set_limits))), WHEN(SEM_INFO, SEM_CONTROL(OUT(&set_limits))))),
+	CALL(semctl, IPC, SET_CONTROL(&set_state)),
+	CALL(semctl_arm64, IPC, SET_CONTROL(&set_state_arm64)),
 	CALL(semctl_i386, IPC, SEM_CONTROL(ADDRESS)),
 	CALL(semctl_ipc, IPC, ARGS(INT, INT, COMMAND(sem_control), IN(ADDRESS))),
 	CALL(msgget, IPC, ARGS(KEY, CREATION(ipc))),

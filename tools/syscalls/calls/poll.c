@@ -189,9 +189,12 @@ static void print_epoll_data(struct ktrace_view *view, const struct ktrace_shape
 }
 
 /* clang-format off */
-/* It is packed, so its data is aligned as an int is. */
-static const struct ktrace_shape epoll_event = { STRUCT_OF(M(events, FLAGS(epoll)),
-	M(data, SHAPE(.print_bytes = print_epoll_data, .target = UINT, .count = 2))) };
+#define EPOLL_EVENT(part, parts) { STRUCT_OF(M(events, FLAGS(epoll)), \
+	M(data, SHAPE(.print_bytes = print_epoll_data, .target = (part), .count = (parts)))) }
+
+/* x86 packs it, so its data is aligned as an int is. */
+static const struct ktrace_shape epoll_event = EPOLL_EVENT(UINT, 2);
+static const struct ktrace_shape epoll_event_arm64 = EPOLL_EVENT(U64, 1);
 
 #define POLLED		REFERENCE(ktrace_print_array, capture_polled, .target = &pollfd, \
 				  .length = 1, BOTH)
@@ -199,7 +202,14 @@ static const struct ktrace_shape epoll_event = { STRUCT_OF(M(events, FLAGS(epoll
 #define SET		REFERENCE(print_set, capture_set, BOTH)
 #define SELECT(time, ...) ARGS(INT, SET, SET, SET, POINTER(time, BOTH), __VA_ARGS__), \
 			  .result = CUSTOM(print_select_result, LONG_BYTES)
-#define EVENTS		ARRAY(&epoll_event, .length = 2, LATE, .by_result = true)
+#define EVENTS(event)	ARRAY(event, .length = 2, LATE, .by_result = true)
+#define EPOLL_CALLS(suffix) \
+	CALL(epoll_ctl##suffix, ON_FD, ARGS(FD, ENUM(epoll_control), FD, IN(&epoll_event##suffix)), VARIANTS(1, \
+	     WHEN(EPOLL_CTL_DEL, ARGS(FD, ENUM(epoll_control), FD, ADDRESS)))), \
+	CALL(epoll_wait##suffix, ON_FD, ARGS(FD, EVENTS(&epoll_event##suffix), INT, INT)), \
+	CALL(epoll_pwait##suffix, ON_FD, ARGS(FD, EVENTS(&epoll_event##suffix), INT, INT, SIGSET(), ULONG)), \
+	CALL(epoll_pwait2##suffix, ON_FD | KTRACE_CALL_WIDE, \
+	     ARGS(FD, EVENTS(&epoll_event##suffix), INT, IN(TIMESPEC), SIGSET(), ULONG))
 
 const struct ktrace_description ktrace_poll_calls[] = {
 	CALL(poll, ON_FD, ARGS(POLLED, UINT, INT), POLL_RESULT),
@@ -210,12 +220,8 @@ const struct ktrace_description ktrace_poll_calls[] = {
 							 M(sigsetsize, ULONG))))),
 	CALL(epoll_create, ON_FD, ARGS(INT), NEW_FD),
 	CALL(epoll_create1, ON_FD, ARGS(FLAGS(epoll_create)), NEW_FD),
-	CALL(epoll_ctl, ON_FD, ARGS(FD, ENUM(epoll_control), FD, IN(&epoll_event)), VARIANTS(1,
-	     WHEN(EPOLL_CTL_DEL, ARGS(FD, ENUM(epoll_control), FD, ADDRESS)))),
-	CALL(epoll_wait, ON_FD, ARGS(FD, EVENTS, INT, INT)),
-	CALL(epoll_pwait, ON_FD, ARGS(FD, EVENTS, INT, INT, SIGSET(), ULONG)),
-	CALL(epoll_pwait2, ON_FD | KTRACE_CALL_WIDE,
-	     ARGS(FD, EVENTS, INT, IN(TIMESPEC), SIGSET(), ULONG)),
+	EPOLL_CALLS(),
+	EPOLL_CALLS(_arm64),
 	CALL(eventfd, ON_FD, ARGS(UINT), NEW_FD),
 	CALL(eventfd2, ON_FD, ARGS(UINT, FLAGS(eventfd)), NEW_FD),
 	CALL(timerfd_create, ON_FD, ARGS(ENUM(clock), FLAGS(timerfd)), NEW_FD),

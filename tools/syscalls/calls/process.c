@@ -33,17 +33,18 @@ static void print_clone_entry(struct ktrace_view *view)
 	put_labelled(view, "flags=", 0);
 }
 
-/* i386 has the last two the other way round. */
+/* x86-64 alone has the last two the other way round. */
 static void print_clone_exit(struct ktrace_view *view)
 {
+	bool has_tls_last = !view->model && ktrace_traced_arch == KTRACE_X86_64;
 	uint64_t flags = view->args[0];
 
 	if (flags & (CLONE_PARENT_SETTID | CLONE_PIDFD))
 		put_labelled(view, "parent_tid=", 2);
 	if (flags & CLONE_SETTLS)
-		put_labelled(view, "tls=", view->model ? 3 : 4);
+		put_labelled(view, "tls=", has_tls_last ? 4 : 3);
 	if (flags & (CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID))
-		put_labelled(view, "child_tidptr=", view->model ? 4 : 3);
+		put_labelled(view, "child_tidptr=", has_tls_last ? 3 : 4);
 }
 
 #define WITH(name, bits)                                                        \

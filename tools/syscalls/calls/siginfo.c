@@ -31,7 +31,7 @@ static void print_value(struct ktrace_view *view, const struct ktrace_shape *sha
 static void print_syscall(struct ktrace_view *view, const struct ktrace_shape *shape,
 			  uint64_t value)
 {
-	bool is_compat = view->frame[2] == AUDIT_ARCH_I386;
+	bool is_compat = !(view->frame[2] & __AUDIT_ARCH_64BIT);
 	const char *name = ktrace_syscall_name(is_compat, value);
 
 	if (name && is_compat == (view->model != KTRACE_MODEL_NATIVE))

@@ -6,7 +6,6 @@
 #define FIRST_REAL_TIME 32
 #define SIGNALS 64
 #define HAS_RESTORER 0x04000000
-#define DWARF_STACK_POINTER 7
 
 /* Its name less "SIG". */
 static void put_short_name(struct ktrace_text *text, int number)
@@ -106,25 +105,36 @@ static bool is_for_thread(const struct ktrace_view *view, uint64_t value)
 	return view->frame[2] == SIGEV_THREAD_ID;
 }
 
-/* Where sigreturn finds the mask, from the stack pointer, by <asm/sigframe.h>. */
+/* Where sigreturn finds the mask, from the stack pointer, by the kernel's signal frames. */
 static void capture_frame_mask(struct ktrace_capture *capture, int offset, unsigned int size)
 {
 	uint16_t address = ktrace_builder_registers(capture->builder, 1);
 
-	KTRACE_EMIT(capture->builder, REGISTER, .dst = address, .imm = DWARF_STACK_POINTER);
+	KTRACE_EMIT(capture->builder, REGISTER, .dst = address,
+		    .imm = ktrace_arches[KTRACE_HOST].sp[!!capture->syscall->model]);
 	KTRACE_EMIT(capture->builder, ADD, .dst = address, .a = address, .imm = offset);
 	ktrace_capture_bytes(capture, address, 0, size, KTRACE_NOW);
 }
 
 static void capture_frame(struct ktrace_capture *capture)
 {
-	capture_frame_mask(capture, capture->syscall->model ? 248 : 296, 8);
+	static const uint16_t offsets[KTRACE_ARCHES][KTRACE_SYSCALL_ABIS] = {
+		[KTRACE_X86_64] = { 296, 248 },
+		[KTRACE_ARM64] = { 168, 232 },
+	};
+
+	capture_frame_mask(capture, offsets[KTRACE_HOST][!!capture->syscall->model], 8);
 }
 
 static void capture_old_frame(struct ktrace_capture *capture)
 {
-	capture_frame_mask(capture, 80, 4);
-	capture_frame_mask(capture, 712, 4);
+	static const uint16_t halves[KTRACE_ARCHES][2] = {
+		[KTRACE_X86_64] = { 80, 712 },
+		[KTRACE_ARM64] = { 104, 108 },
+	};
+
+	capture_frame_mask(capture, halves[KTRACE_HOST][0], 4);
+	capture_frame_mask(capture, halves[KTRACE_HOST][1], 4);
 }
 
 /* The mask is all that the record holds, whole or in halves. */

@@ -85,7 +85,7 @@ HAS(MTIME) HAS(MNT_ID)
 	AT(0, st_dev, DEVICE(wide), MORE), AT(ino, st_ino, UNSIGNED(wide), MORE), \
 	AT(mode, st_mode, FILE_MODE(id)), AT(nlink, st_nlink, UNSIGNED(nlink_bytes), MORE), \
 	AT(uid, st_uid, ID_OF(id), MORE), AT((uid) + (id), st_gid, ID_OF(id), MORE), \
-	AT(blksize, st_blksize, UNSIGNED(l), MORE), AT(blocks, st_blocks, UNSIGNED(wide), MORE), \
+	AT(blksize, st_blksize, UINT, MORE), AT(blocks, st_blocks, UNSIGNED(wide), MORE), \
 	AT(rdev, st_rdev, DEVICE(wide), .is_shown = is_device), \
 	AT(size, st_size, UNSIGNED(wide), .is_shown = is_no_device), \
 	AT(atime, st_atime, TIME(l, 11), MORE), AT((atime) + (l), st_atime_nsec, UNSIGNED(l), MORE), \
@@ -98,6 +98,8 @@ HAS(MTIME) HAS(MNT_ID)
 static const struct ktrace_shape stat = STAT(144, 8, 8, 4, 8, 24, 16, 8, 28, 40, 48, 56, 64, 72);
 static const struct ktrace_shape stat32 = STAT(64, 4, 4, 2, 4, 8, 10, 2, 12, 16, 20, 24, 28, 32);
 static const struct ktrace_shape stat64 = STAT(96, 4, 8, 4, 88, 16, 20, 4, 24, 32, 44, 52, 56, 64);
+static const struct ktrace_shape stat_arm64 = STAT(128, 8, 8, 4, 8, 16, 20, 4, 24, 32, 48, 56, 64, 72);
+static const struct ktrace_shape stat64_arm = STAT(104, 4, 8, 4, 96, 16, 20, 4, 24, 32, 48, 56, 64, 72);
 
 #define STATX_AT(member, type, ...) AT(offsetof(struct statx, member), member, type, __VA_ARGS__)
 #define STATX_IF(bit, member, type) STATX_AT(member, type, MORE, .is_shown = has_##bit)
@@ -147,6 +149,12 @@ const struct ktrace_description ktrace_stat_calls[] = {
 	CALL(lstat64, OF_LINK, ARGS(PATH, OUT(&stat64))),
 	CALL(fstat64, OF_FD, ARGS(FD, OUT(&stat64))),
 	CALL(fstatat64, OF_EITHER, ARGS(DIRFD, PATH, OUT(&stat64), FLAGS(at))),
+	CALL(fstat_arm64, OF_FD, ARGS(FD, OUT(&stat_arm64))),
+	CALL(newfstatat_arm64, OF_EITHER, ARGS(DIRFD, PATH, OUT(&stat_arm64), FLAGS(at))),
+	CALL(stat64_arm, OF_PATH, ARGS(PATH, OUT(&stat64_arm))),
+	CALL(lstat64_arm, OF_LINK, ARGS(PATH, OUT(&stat64_arm))),
+	CALL(fstat64_arm, OF_FD, ARGS(FD, OUT(&stat64_arm))),
+	CALL(fstatat64_arm, OF_EITHER, ARGS(DIRFD, PATH, OUT(&stat64_arm), FLAGS(at))),
 	CALL(oldstat, OF_PATH, ARGS(PATH, ADDRESS)),
 	CALL(oldlstat, OF_LINK, ARGS(PATH, ADDRESS)),
 	CALL(oldfstat, OF_FD, ARGS(FD, ADDRESS)),
