@@ -92,6 +92,7 @@ struct ktrace_field ktrace_host_user_stack(void *to, size_t room)
 	for (unsigned int i = 0; i < KTRACE_USER_REGISTERS; i++)
 		ktrace_arch_register(regs, KTRACE_SAVED_USER, i, &copy->registers[i]);
 	pointer = user_stack_pointer(regs);
+	copy->time = ktime_get_mono_fast_ns();
 	copy->top = find_top(pointer);
 	/* In an epilogue, the unwind table still looks below the pointer for what was popped. */
 	pointer = round_down(pointer - KTRACE_ARCH_RED_ZONE, sizeof(long));

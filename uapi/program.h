@@ -170,6 +170,7 @@ struct ktrace_field {
  */
 struct ktrace_stack_copy {
 	__u64 registers[KTRACE_USER_REGISTERS]; /* in DWARF's order */
+	__u64 time; /* CLOCK_MONOTONIC. The record of a task that waits has a later one. */
 	__u64 top; /* of the stack, or zero if that is not known */
 };
 

@@ -197,8 +197,8 @@ test_program_under_a_debugger_is_traced() {
 test_what_cannot_be_honoured_is_refused_by_name() {
 	expect_status 1 ktrace strace -e inject=read:error=EIO true
 	expect_in "$work/err" 'inject= is not supported'
-	expect_status 1 ktrace strace -k true
-	expect_in "$work/err" '-k is not supported'
+	expect_status 1 ktrace strace -d true
+	expect_in "$work/err" '-d is not supported'
 	expect_status 1 ktrace strace -e trace=raed true
 	expect_in "$work/err" "invalid system call 'raed'"
 	expect_status 0 ktrace strace --seccomp-bpf -D -e 'trace=?raed' true

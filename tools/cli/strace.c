@@ -41,6 +41,7 @@ static const char help[] =
 	"  -o FILE, -A     to FILE or '|COMMAND' instead of standard error; append\n"
 	"  -t, -tt, -ttt   the time of day; -r since the last line; -T in each call\n"
 	"  -i, -n          the instruction pointer; the syscall's number\n"
+	"  -k              the stack of each call\n"
 	"  -s BYTES        the longest string (32)\n"
 	"  -x, -xx         binary strings, or all, in hex\n"
 	"  -X FORMAT       constants as raw, abbrev or verbose\n"
@@ -104,7 +105,7 @@ static const struct option long_options[] = {
 
 	FLAG("seccomp-bpf", PTRACE_ONLY), MAYBE("daemonize", PTRACE_ONLY),
 	VALUE("interruptible", PTRACE_ONLY), VALUE("detach-on", REFUSED), FLAG("debug", REFUSED),
-	MAYBE("stack-traces", REFUSED), MAYBE("tips", REFUSED), FLAG("pidns-translation", REFUSED),
+	FLAG("stack-traces", 'k'), MAYBE("tips", REFUSED), FLAG("pidns-translation", REFUSED),
 	MAYBE("secontext", REFUSED),
 
 	FLAG("json", JSON), FLAG("all", ALL), VALUE("cgroup", CGROUP), VALUE("probe", PROBE),
@@ -209,7 +210,6 @@ static int take_option(struct parser *parser, int option, const char *name)
 		return take_pids(parser);
 	case 'b':
 	case 'd':
-	case 'k':
 		return ktrace_fail(-EOPNOTSUPP, "-%c is not supported", option);
 	case REFUSED:
 		return ktrace_fail(-EOPNOTSUPP, "--%s is not supported", name);
@@ -316,9 +316,11 @@ static void settle_style(struct parser *parser)
 	if (counts['c'] || counts['C'])
 		wishes->tally = counts['w'] ? KTRACE_TIMING_WALL : KTRACE_TIMING_CPU;
 	wishes->tally_in_kernel = counts['c'] && !parser->paths.count;
-	style->is_plain = !wishes->tally && !wishes->style.names_pids && !style->has_numbers &&
-			  !wishes->times && !wishes->addresses && !wishes->style.dumps &&
-			  !parser->paths.count && style->statuses == KTRACE_STATUS_ANY;
+	style->has_stacks = counts['k'] && !style->is_summary_only;
+	style->is_plain = !style->has_stacks && !wishes->tally && !wishes->style.names_pids &&
+			  !style->has_numbers && !wishes->times && !wishes->addresses &&
+			  !wishes->style.dumps && !parser->paths.count &&
+			  style->statuses == KTRACE_STATUS_ANY;
 	wishes->extremes = counts['U'] || counts['S'];
 }
 
@@ -474,6 +476,9 @@ int ktrace_strace_record_main(int argc, char **argv)
 		return ktrace_misuse(
 			argv[0],
 			"a recording is one new file: -ff, -A and '|COMMAND' do not apply");
+	if (style->has_stacks)
+		return ktrace_misuse(
+			argv[0], "a recording of syscalls keeps no stacks, so -k does not apply");
 	ktrace_array_for_each(path, &parser->paths)
 		*ktrace_array_add(&parser->words) = ktrace_format("--trace-path=%s", *path);
 	*ktrace_array_add(&parser->words) = "--";

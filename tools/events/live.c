@@ -160,6 +160,7 @@ void ktrace_live_free(struct ktrace_live *live)
 		ktrace_probe_name_free(&probe->name);
 	}
 	free(live->probes.items);
+	ktrace_unwinder_close(live->unwinder);
 	ktrace_user_space_free(&live->user);
 	ktrace_kernel_free(&live->kernel);
 }

@@ -4,6 +4,7 @@
 #define KTRACE_EVENTS_LIVE_H
 
 #include "events/stacks.h"
+#include "symbols/unwinder.h"
 #include "symbols/user.h"
 
 struct ktrace_live_probe {
@@ -23,6 +24,8 @@ struct ktrace_live {
 	uint32_t surveyed;			       /* sites whose fate the user has been told */
 	struct ktrace_stream stream; /* a site's label is made when it is first seen */
 	struct ktrace_stacks stacks;
+	bool wants_unwinder; /* for user stacks. It is there once the target is set. */
+	struct ktrace_unwinder *unwinder;
 };
 
 /*

@@ -13,6 +13,7 @@
 
 #include "output/printer.h"
 #include "output/summary.h"
+#include "symbols/unwinder.h"
 #include "syscalls/probes.h"
 
 enum ktrace_status {
@@ -54,7 +55,7 @@ struct ktrace_strace_style {
 	struct ktrace_syscall_wishes wishes;
 	struct ktrace_summary_style summary;
 	struct ktrace_stamp absolute, relative, duration;
-	bool is_unix_time, has_numbers, is_json, is_summary_only, is_separate;
+	bool is_unix_time, has_numbers, is_json, is_summary_only, is_separate, has_stacks;
 	bool is_plain; /* no option filters, counts, times, numbers, dumps or annotates a call */
 	unsigned int column, statuses, quiet;
 	uint64_t signals; /* a bit for each, from 1 */
@@ -122,6 +123,10 @@ void ktrace_strace_presume(struct ktrace_strace *strace, const struct ktrace_ado
 
 void ktrace_strace_take(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
 			const struct ktrace_event *event);
+
+/* The stack of the task's next call. */
+void ktrace_strace_take_stack(struct ktrace_strace *strace, const struct ktrace_task_name *name,
+			      const struct ktrace_user_stack *stack);
 
 /* An event of another probe, or a loss. */
 void ktrace_strace_take_other(struct ktrace_strace *strace, const struct ktrace_call *call);

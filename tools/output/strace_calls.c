@@ -176,6 +176,9 @@ static void end_line(struct ktrace_traced *task)
 	ktrace_sink_write(sink, &task->line, task->shown);
 	if (task->view.dump && ktrace_text_length(&task->dump))
 		ktrace_sink_write(sink, &task->dump, 0);
+	if (ktrace_text_length(&task->stack))
+		ktrace_sink_write(sink, &task->stack, 0);
+	ktrace_text_cut(&task->stack, 0);
 }
 
 static bool is_wanted(const struct ktrace_traced *task, enum ktrace_status status)

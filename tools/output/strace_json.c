@@ -87,5 +87,8 @@ void ktrace_object_call(struct ktrace_traced *task, size_t result, bool has_resu
 	}
 	if (has_result && view->error && ktrace_errno_name(view->error))
 		ktrace_text_printf(text, ",\"error\":\"%s\"", ktrace_errno_name(view->error));
+	if (ktrace_text_length(&task->stack))
+		ktrace_text_add(text, task->stack.start, ktrace_text_length(&task->stack));
+	ktrace_text_cut(&task->stack, 0);
 	ktrace_object_end(task);
 }

@@ -117,6 +117,7 @@ static void remove_task(struct ktrace_traced *task)
 	}
 	ktrace_text_free(&task->line);
 	ktrace_text_free(&task->dump);
+	ktrace_text_free(&task->stack);
 	ktrace_text_free(&task->entry);
 	ktrace_text_free(&task->exit);
 	free(task->signals.items);

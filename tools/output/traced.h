@@ -26,7 +26,7 @@ struct ktrace_traced {
 	const struct ktrace_syscall *call; /* by its number; NULL between calls */
 	uint64_t slots[KTRACE_SYSCALL_NUMBER_SLOT + 1];
 	uint64_t entered, address;
-	struct ktrace_text line, dump, entry;
+	struct ktrace_text line, dump, entry, stack;
 	size_t args_start, shown; /* places in the line */
 	bool is_hidden, is_split, is_presumed;
 

@@ -67,6 +67,21 @@ static int set_target(struct ktrace_trace *trace, bool wants_wait)
 	return MIN(waits, 0);
 }
 
+static int open_unwinder(struct ktrace_trace *trace)
+{
+	const struct ktrace_trace_options *options = trace->options;
+	KTRACE_ARRAY(pid_t) roots = {};
+	int error;
+
+	if (has_trees(options) && options->command)
+		*ktrace_array_add(&roots) = trace->command.pid;
+	for (size_t i = 0; has_trees(options) && i < options->pid_count; i++)
+		*ktrace_array_add(&roots) = options->pids[i];
+	error = ktrace_unwinder_open(&trace->live.unwinder, roots.items, roots.count);
+	free(roots.items);
+	return error;
+}
+
 /* A trace holds kernel addresses and other users' arguments, hence the mode. */
 int ktrace_trace_open_file(const char *path, bool append)
 {
@@ -100,6 +115,8 @@ static int start(struct ktrace_trace *trace)
 		error = ktrace_command_spawn(&trace->command);
 	error = error ?: ktrace_user_watch(trace);
 	error = error ?: set_target(trace, !(setup.flags & KTRACE_SETUP_NO_WAIT));
+	if (!error && trace->live.wants_unwinder)
+		error = open_unwinder(trace);
 	error = error ?: trace->steps->open_output(trace);
 	error = error ?: ktrace_start(trace->live.session);
 	if (error)

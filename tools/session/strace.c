@@ -12,6 +12,7 @@
 #include "session/losses.h"
 #include "session/plan.h"
 #include "session/run.h"
+#include "session/strace_stacks.h"
 
 /* Tasks that wait need no deep ring, and a small one is quicker to make. */
 #define WAITING_RING_BYTES (256 << 10)
@@ -56,7 +57,15 @@ int ktrace_strace_size(struct ktrace_trace *trace, const struct ktrace_syscall_w
 
 static int size(struct ktrace_trace *trace, struct ktrace_options *setup)
 {
-	return ktrace_strace_size(trace, stracing_of(trace)->probes.wishes, setup);
+	uint32_t ring_bytes = setup->ring_bytes;
+	int error = ktrace_strace_size(trace, stracing_of(trace)->probes.wishes, setup);
+
+	trace->live.wants_unwinder = stracing_of(trace)->strace.style->has_stacks;
+	if (trace->live.wants_unwinder) {
+		setup->record_bytes = KTRACE_USER_STACK_BYTES;
+		setup->ring_bytes = ring_bytes;
+	}
+	return error;
 }
 
 static int attach(struct ktrace_trace *trace)
@@ -64,10 +73,12 @@ static int attach(struct ktrace_trace *trace)
 	int sites = trace->options->probe_count
 			    ? ktrace_plan_attach(&trace->live, KTRACE_PROGRAM_RECORD)
 			    : 0;
+	struct ktrace_syscall_probes *probes = &stracing_of(trace)->probes;
+	int error = MIN(sites, 0) ?: ktrace_syscall_probes_attach(probes, trace->live.session);
 
-	if (sites < 0)
-		return sites;
-	return ktrace_syscall_probes_attach(&stracing_of(trace)->probes, trace->live.session);
+	if (!error && stracing_of(trace)->strace.style->has_stacks)
+		error = ktrace_strace_stacks_attach(probes, trace->live.session);
+	return error;
 }
 
 static int open_task_output(struct ktrace_strace *strace, pid_t tid)
@@ -128,8 +139,12 @@ static __attribute__((noinline)) int take_other(struct stracing *stracing,
 						const struct ktrace_event *event)
 {
 	struct ktrace_call call;
-	int error = ktrace_live_name(&stracing->trace.live, event, &call);
+	int error;
 
+	if (ktrace_strace_stacks_take(&stracing->trace, &stracing->probes, &stracing->strace,
+				      event))
+		return 0;
+	error = ktrace_live_name(&stracing->trace.live, event, &call);
 	if (!error)
 		ktrace_strace_take_other(&stracing->strace, &call);
 	return error;

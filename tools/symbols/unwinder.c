@@ -121,7 +121,7 @@ struct ktrace_user_frame ktrace_unwinder_name(struct ktrace_unwinder *unwinder, 
 }
 
 struct ktrace_user_stack ktrace_unwinder_unwind(struct ktrace_unwinder *unwinder, pid_t pid,
-						uint64_t time, const struct ktrace_field *copy)
+						const struct ktrace_field *copy)
 {
 	const struct ktrace_stack_copy *head = (const void *)(copy + 1);
 	enum ktrace_step step = KTRACE_STEP_TAKEN;
@@ -140,7 +140,7 @@ struct ktrace_user_stack ktrace_unwinder_unwind(struct ktrace_unwinder *unwinder
 		const struct spot *spot;
 
 		frame->address = cursor.registers[KTRACE_X86_IP];
-		spot = find(unwinder, pid, time, is_after_call, frame);
+		spot = find(unwinder, pid, head->time, is_after_call, frame);
 		if (!spot->rule.frame &&
 		    head->top - cursor.registers[KTRACE_X86_SP] <= START_UP_BYTES)
 			step = KTRACE_STEP_OUTERMOST;

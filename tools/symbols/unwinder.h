@@ -12,6 +12,9 @@
 /* The record_bytes of a session whose programs copy stacks. */
 #define KTRACE_USER_STACK_BYTES KTRACE_MAX_RECORD_BYTES
 
+/* What stands in for the frames that a stack lacks. */
+#define KTRACE_STACK_TRUNCATED "[truncated]"
+
 /* Its strings are traced text, and last as long as the struct ktrace_unwinder. */
 struct ktrace_user_frame {
 	uint64_t address;
@@ -37,9 +40,9 @@ struct ktrace_unwinder;
 int ktrace_unwinder_open(struct ktrace_unwinder **unwinder, const pid_t *roots, size_t count);
 void ktrace_unwinder_close(struct ktrace_unwinder *unwinder);
 
-/* @time is the event's. The frames last until the next call. */
+/* The frames last until the next call. */
 struct ktrace_user_stack ktrace_unwinder_unwind(struct ktrace_unwinder *unwinder, pid_t pid,
-						uint64_t time, const struct ktrace_field *copy);
+						const struct ktrace_field *copy);
 
 /* Names any address of a process as it was at @time, which is UINT64_MAX for the latest. */
 struct ktrace_user_frame ktrace_unwinder_name(struct ktrace_unwinder *unwinder, pid_t pid,

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "libktrace/libktrace.h"
+#include "symbols/mappings.h"
 #include "why/dis.h"
 #include "why/report.h"
 
@@ -14,8 +15,7 @@
 
 /* A file that the process runs code from. */
 struct mapping {
-	uint64_t start, end, offset;
-	const char *path;
+	const struct ktrace_mapping *where;
 	struct ktrace_image *image; /* opened when first needed */
 	uint64_t bias;		    /* from the file's addresses to the process's */
 };
@@ -23,7 +23,7 @@ struct mapping {
 struct process {
 	pid_t pid;
 	int memory;
-	char *maps;
+	struct ktrace_mappings all;
 	KTRACE_ARRAY(struct mapping) mappings;
 	const struct mapping *shown;
 };
@@ -35,44 +35,29 @@ static bool is_named(const struct ktrace_image_symbol *symbol, const char *funct
 	return !strncmp(symbol->name, function, length) && strchr(".@", symbol->name[length]);
 }
 
-/* "START-END r-xp OFFSET DEVICE INODE    PATH" */
 static int read_maps(struct process *process)
 {
-	char *path = ktrace_format("/proc/%d/maps", process->pid), *rest, *line;
-	int error = ktrace_file_read(path, &process->maps);
+	int error = ktrace_mappings_read(&process->all, process->pid);
 
-	for (rest = process->maps; !error && (line = strsep(&rest, "\n")) && *line;) {
-		struct mapping mapping = { .path = strchr(line, '/') };
-
-		mapping.start = strtoull(line, &line, 16);
-		mapping.end = strtoull(line + 1, &line, 16);
-		mapping.offset = strtoull(line + strlen(" r-xp"), NULL, 16);
-		if (mapping.path && line[3] == 'x')
-			*ktrace_array_add(&process->mappings) = mapping;
-	}
-	free(path);
+	ktrace_array_for_each(where, &process->all)
+		if (where->inode)
+			ktrace_array_add(&process->mappings)->where = where;
 	return error;
 }
 
-/* map_files has even a deleted file, but takes privilege. The process's root does for the rest. */
 static struct ktrace_image *open_mapping(const struct process *process, struct mapping *mapping)
 {
-	char *exact, *named;
+	const struct ktrace_mapping *where = mapping->where;
+	int fd = mapping->image ? -1 : ktrace_mapping_open(where, process->pid);
 	GElf_Phdr load;
 
-	if (mapping->image)
+	if (fd < 0)
 		return mapping->image;
-	exact = ktrace_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->pid,
-			      mapping->start, mapping->end);
-	named = ktrace_format("/proc/%d/root%s", process->pid, mapping->path);
-	if (ktrace_image_open(&mapping->image, exact))
-		ktrace_image_open(&mapping->image, named);
+	ktrace_image_open_symbols(&mapping->image, fd, where->path, NULL);
+	close(fd);
 	for (int i = 0; mapping->image && gelf_getphdr(mapping->image->elf, i, &load); i++)
 		if (load.p_type == PT_LOAD && load.p_flags & PF_X)
-			mapping->bias =
-				mapping->start - mapping->offset + load.p_offset - load.p_vaddr;
-	free(named);
-	free(exact);
+			mapping->bias = where->start - where->offset + load.p_offset - load.p_vaddr;
 	return mapping->image;
 }
 
@@ -82,7 +67,7 @@ static struct mapping *follow_slot(struct process *process, uint64_t slot, uint6
 	if (pread(process->memory, address, sizeof(*address), slot) != sizeof(*address))
 		return NULL;
 	ktrace_array_for_each(mapping, &process->mappings)
-		if (*address >= mapping->start && *address < mapping->end)
+		if (*address >= mapping->where->start && *address < mapping->where->end)
 			return open_mapping(process, mapping) ? mapping : NULL;
 	return NULL;
 }
@@ -103,14 +88,15 @@ static void note_import(struct process *process, const struct ktrace_reloc *slot
 		ktrace_dis_note("not bound yet: the first call goes to the dynamic linker");
 	else if (target)
 		ktrace_dis_note("leads to %#" PRIx64 ", %s in %s", address,
-				symbol ? symbol->name : "code", target->path);
+				symbol ? symbol->name : "code", target->where->path);
 }
 
 static void note_breakpoint(const struct process *process, uint64_t address)
 {
 	const struct mapping *mapping = process->shown;
-	char *place = ktrace_format("%s:0x%016" PRIx64, basename(mapping->path),
-				    address + mapping->bias - mapping->start + mapping->offset);
+	char *place = ktrace_format("%s:0x%016" PRIx64, basename(mapping->where->path),
+				    address + mapping->bias - mapping->where->start +
+					    mapping->where->offset);
 	char *path = ktrace_format("/proc/%d/status", process->pid), *status, *field;
 	long tracer = 0;
 
@@ -150,7 +136,7 @@ static int show(struct process *process, const struct mapping *mapping,
 						 ktrace_image_bytes(mapping->image, symbol->address,
 								    symbol->size) };
 	if (!dis.original.bytes)
-		return ktrace_fail(-ENOEXEC, "%s lacks the code of %s", mapping->path,
+		return ktrace_fail(-ENOEXEC, "%s lacks the code of %s", mapping->where->path,
 				   symbol->name);
 	bytes = ktrace_calloc(symbol->size, 1);
 	dis.live = (struct ktrace_dis_side){ mapping->image, symbol->address, bytes };
@@ -159,7 +145,8 @@ static int show(struct process *process, const struct mapping *mapping,
 		error = ktrace_fail(-EIO, "cannot read the memory of process %d", process->pid);
 	} else {
 		ktrace_print_line("%s at %#" PRIx64 " in process %d, against %s", symbol->name,
-				  mapping->bias + symbol->address, process->pid, mapping->path);
+				  mapping->bias + symbol->address, process->pid,
+				  mapping->where->path);
 		process->shown = mapping;
 		ktrace_dis_print(&dis);
 	}
@@ -183,7 +170,7 @@ static int show_import(struct process *process, const struct mapping *mapping, c
 			continue;
 		ktrace_print_line("%s calls %s through its PLT and the GOT slot at %#" PRIx64
 				  ", which leads to",
-				  mapping->path, function, mapping->bias + slot->address);
+				  mapping->where->path, function, mapping->bias + slot->address);
 		return show(process, target, symbol) ?: 1;
 	}
 	return 0;
@@ -195,7 +182,7 @@ static int find_and_show(struct process *process, const char *file, const char *
 		uint64_t last = 0;
 		int result = 0;
 
-		if ((file && strncmp(basename(mapping->path), basename(file),
+		if ((file && strncmp(basename(mapping->where->path), basename(file),
 				     strlen(basename(file))) != 0) ||
 		    !open_mapping(process, mapping))
 			continue;
@@ -227,7 +214,7 @@ int ktrace_dis_process(pid_t pid, const char *file, const char *function)
 	ktrace_array_for_each(mapping, &process.mappings)
 		ktrace_image_close(mapping->image);
 	free(process.mappings.items);
-	free(process.maps);
+	ktrace_mappings_free(&process.all);
 	free(real);
 	free(path);
 	return error;
