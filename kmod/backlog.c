@@ -23,7 +23,7 @@ static size_t charge_of(size_t room)
 	return sizeof(struct ktrace_held) + room;
 }
 
-static void free_held(struct ktrace_backlog *backlog, struct ktrace_held *held)
+void ktrace_backlog_discard(struct ktrace_backlog *backlog, struct ktrace_held *held)
 {
 	atomic_long_sub(charge_of(held->room), &backlog->bytes);
 	kvfree(held);
@@ -34,7 +34,7 @@ void ktrace_backlog_destroy(struct ktrace_backlog *backlog)
 	struct ktrace_held *held, *next;
 
 	list_for_each_entry_safe(held, next, &backlog->records, list)
-		free_held(backlog, held);
+		ktrace_backlog_discard(backlog, held);
 }
 
 static bool try_charge(struct ktrace_backlog *backlog, long charge, long limit)
@@ -112,7 +112,7 @@ static bool write_all(struct ktrace_backlog *backlog)
 		if (!whole)
 			break;
 		list_del(&held->list);
-		free_held(backlog, held);
+		ktrace_backlog_discard(backlog, held);
 		WRITE_ONCE(backlog->written, backlog->written + 1);
 	}
 	return !whole;
@@ -140,7 +140,7 @@ u64 ktrace_backlog_add(struct ktrace_backlog *backlog, struct ktrace_held *held,
 
 	mutex_lock(&backlog->lock);
 	if (backlog->sealed) {
-		free_held(backlog, held);
+		ktrace_backlog_discard(backlog, held);
 	} else {
 		list_add_tail(&held->list, &backlog->records);
 		ticket = ++backlog->queued;

@@ -38,6 +38,7 @@ void ktrace_backlog_init(struct ktrace_backlog *backlog, struct ktrace_ring *rin
 void ktrace_backlog_destroy(struct ktrace_backlog *backlog);
 struct ktrace_held *ktrace_backlog_admit(struct ktrace_backlog *backlog, size_t room, bool patient);
 u64 ktrace_backlog_add(struct ktrace_backlog *backlog, struct ktrace_held *held, u64 *tally);
+void ktrace_backlog_discard(struct ktrace_backlog *backlog, struct ktrace_held *held);
 void ktrace_backlog_lose(struct ktrace_backlog *backlog, u64 *tally);
 bool ktrace_backlog_pump(struct ktrace_backlog *backlog);
 void ktrace_backlog_release(struct ktrace_backlog *backlog);

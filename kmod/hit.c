@@ -2,6 +2,7 @@
 #include "kmod/engine/engine.h"
 #include "kmod/hit.h"
 #include "kmod/machine.h"
+#include "kmod/pieces.h"
 #include "kmod/probe.h"
 #include "kmod/programs.h"
 #include "kmod/wait.h"
@@ -28,9 +29,9 @@ void ktrace_hit_prepare(struct ktrace_site *site)
 	if (first == KTRACE_OP_END)
 		action = KTRACE_ACTION_COUNT;
 	else if (first == KTRACE_OP_RECORD && has_plain_args)
-		action = KTRACE_ACTION_RECORD;
+		action = site->pieces ? KTRACE_ACTION_GATHER : KTRACE_ACTION_RECORD;
 	/* The module's own two programs need no machine, and a session may have none. */
-	if (first != KTRACE_OP_END && first != KTRACE_OP_RECORD)
+	if (first != KTRACE_OP_END && (first != KTRACE_OP_RECORD || site->pieces))
 		site->stations = site->probe->session->stations;
 	if (ktrace_kind_is_return(site->kind) && !site->program->reads_args)
 		site->arg_count = 0;
@@ -85,6 +86,10 @@ static unsigned int deliver(const struct ktrace_hit *hit, const struct ktrace_dr
 	bool is_whole = !draft->first_reference;
 	struct ktrace_spill *spill;
 
+	if (!waits && hit->site->kind == KTRACE_PROBE_TASK && ktrace_session_waits(hit->session) &&
+	    ((!ktrace_session_is_behind(hit->session) && write_to_ring(hit, &message, false)) ||
+	     ktrace_strays_add(hit, &message)))
+		return DELIVERED;
 	if (!waits)
 		return write_to_ring(hit, &message, true) ? DELIVERED : KTRACE_LOST_RING;
 	if (is_whole && !test_bit(hit->session->slot, &hit->task->behind) &&
@@ -143,15 +148,19 @@ static noinline void run_plainly(const struct ktrace_site *site, struct ktrace_t
 
 static noinline void conclude(struct ktrace_station *station, enum ktrace_outcome outcome)
 {
-	const struct ktrace_draft *draft = &station->machine.draft;
+	struct ktrace_draft *draft = &station->machine.draft;
 	const struct ktrace_site *site = station->hit.site;
+	u16 flags = 0;
 
 	switch (outcome) {
-	case KTRACE_OUTCOME_END:
-		ktrace_hit_deliver(&station->hit, draft, 0, draft->may_defer);
-		break;
 	case KTRACE_OUTCOME_RECORD:
-		record_by_default(&station->hit, draft->may_defer);
+		ktrace_draft_reset(draft, draft->may_defer);
+		flags = draft_default_record(&station->hit, draft);
+		fallthrough;
+	case KTRACE_OUTCOME_END:
+		if (site->pieces)
+			ktrace_pieces_draft(&station->hit, draft);
+		ktrace_hit_deliver(&station->hit, draft, flags, draft->may_defer);
 		break;
 	case KTRACE_OUTCOME_DROP:
 		this_cpu_inc(site->tally->filtered);

@@ -72,14 +72,16 @@ int ktrace_hit_run_once(struct ktrace_session *session, const struct ktrace_prog
 void ktrace_hit_deliver(const struct ktrace_hit *hit, const struct ktrace_draft *draft, u16 flags,
 			bool waits);
 
-/* Writes the default record straight into the ring, if nothing stands in the way. */
-static __always_inline bool ktrace_hit_record(const struct ktrace_site *site,
-					      const struct ktrace_task *task,
-					      const struct pt_regs *regs, u64 entered,
-					      const enum ktrace_probe_kind kind)
+/* Writes the default record and @more straight into the ring, if nothing stands in the way. */
+static __always_inline bool ktrace_hit_record_with(const struct ktrace_site *site,
+						   const struct ktrace_task *task,
+						   const struct pt_regs *regs, u64 entered,
+						   const enum ktrace_probe_kind kind,
+						   const u64 *more, size_t more_count)
 {
 	struct ktrace_ring *ring = raw_cpu_ptr(site->ring);
-	unsigned long head = local_read(&ring->reserved), end = head + site->record_size;
+	unsigned long head = local_read(&ring->reserved);
+	unsigned long end = head + site->record_size + more_count * sizeof(u64);
 	struct ktrace_record *record;
 	u64 ticks, *words;
 
@@ -114,8 +116,22 @@ static __always_inline bool ktrace_hit_record(const struct ktrace_site *site,
 								  ktrace_arch_arg_register(regs, i);
 		}
 	}
+	if (more_count) {
+		record->size = end - head;
+		words = (void *)record + site->record_size;
+		while (more_count--)
+			words[more_count] = more[more_count];
+	}
 	ktrace_ring_commit(ring);
 	return true;
+}
+
+static __always_inline bool ktrace_hit_record(const struct ktrace_site *site,
+					      const struct ktrace_task *task,
+					      const struct pt_regs *regs, u64 entered,
+					      const enum ktrace_probe_kind kind)
+{
+	return ktrace_hit_record_with(site, task, regs, entered, kind, NULL, 0);
 }
 
 /* Returns false if the site needs ktrace_hit_run() after all. */

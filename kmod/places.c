@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "kmod/pieces.h"
 #include "kmod/places.h"
 #include "kmod/providers/uprobe.h"
 
@@ -87,11 +88,16 @@ static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind kin
 		return ktrace_refuse(session, -EINVAL, "unknown flags for this kind of place");
 	if (ktrace_kind_is_user(kind))
 		return ktrace_user_place_copy(session, kind, to, from, functions);
+	to->flags = from->flags;
+	if (ktrace_kind_is_syscall(kind)) {
+		to->address = from->where;
+		return check_where(session, kind, from->where) ?:
+		       ktrace_pieces_copy(session, to->pieces, from);
+	}
 	if (from->offset && kind != KTRACE_PROBE_ENTRY && kind != KTRACE_PROBE_TRACEPOINT)
 		return ktrace_refuse(session, -EINVAL, "only an entry probe takes an offset");
 	if (from->module && !ktrace_kind_is_function(kind))
 		return ktrace_refuse(session, -EINVAL, "only a function's place names a module");
-	to->flags = from->flags;
 	to->offset = from->offset;
 
 	if (from->module)

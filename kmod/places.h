@@ -11,6 +11,7 @@ struct ktrace_checked_place {
 	char *pattern; /* or a tracepoint's name */
 	struct ktrace_arg *args;
 	struct ktrace_user_spot *spot;
+	struct ktrace_place_piece pieces[KTRACE_MAX_PIECES + 1]; /* end with one that has no stride */
 	u32 offset;
 	u16 arg_count;
 	u16 flags;

@@ -72,6 +72,7 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 		.probe = probe,
 		.provider = provider_for(probe->kind, place->offset),
 		.args = place->args,
+		.pieces = place->pieces->stride ? place->pieces : NULL,
 		.address = place->address,
 		.offset = place->offset,
 		.place = index,

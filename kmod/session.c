@@ -13,7 +13,7 @@
 #include "kmod/wait.h"
 
 #define DEFAULT_RING_BYTES	SZ_4M
-#define DEFAULT_RECORD_BYTES	4000 /* a spill for two of them is just under 8 KiB */
+#define DEFAULT_RECORD_BYTES	3968 /* a spill for two of them is just under 8 KiB */
 #define SMALLEST_RECORD_BYTES	128 /* holds any default record */
 #define DEFAULT_LATENCY_MS	50
 
@@ -86,6 +86,7 @@ static void tick(struct work_struct *work)
 
 	/* A reader that never polls still frees the tasks that wait for it. */
 	ktrace_backlog_pump(&session->backlog);
+	ktrace_blocked_look(session);
 	ktrace_rings_age(&session->rings);
 	queue_delayed_work(system_unbound_wq, &session->tick, session->latency);
 }
@@ -105,6 +106,7 @@ struct ktrace_session *ktrace_session_create(void)
 	xa_init_flags(&session->sites, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&session->programs, XA_FLAGS_ACCOUNT);
 	INIT_DELAYED_WORK(&session->tick, tick);
+	INIT_WORK(&session->blocked_work, ktrace_blocked_work);
 	ktrace_backlog_init(&session->backlog, &session->rings.waited);
 	session->next_site = KTRACE_FIRST_SITE;
 
@@ -161,7 +163,7 @@ int ktrace_session_setup(struct ktrace_session *session, struct ktrace_setup *se
 	session->latency = msecs_to_jiffies(setup->latency_ms);
 	session->may_wait = KTRACE_HAS_TASK_WORK && !(setup->flags & KTRACE_SETUP_NO_WAIT);
 
-	error = ktrace_tasks_get();
+	error = ktrace_strays_create(session) ?: ktrace_tasks_get();
 	if (error)
 		return error;
 	error = ktrace_rings_create(&session->rings, setup->ring_bytes, session->may_wait);
@@ -223,6 +225,7 @@ static void free_session(struct kref *ref)
 		ktrace_rings_destroy(&session->rings);
 		ktrace_tasks_put();
 	}
+	ktrace_strays_free(session);
 	mem_cgroup_put(session->memcg);
 	put_pid_ns(session->pid_namespace);
 	put_pid(session->owner);

@@ -14,7 +14,7 @@
  *	session->lock		one request at a time; held across user copies
  *	  ktrace_sites_lock	sites, providers and modules; never across a user copy
  *	  spills->lock
- *	    spill->lock
+ *	    spill->lock, strays->take_lock
  *	      backlog->lock
  */
 #ifndef KTRACE_SESSION_H
@@ -26,6 +26,7 @@
 
 #include "kmod/backlog.h"
 #include "kmod/rings.h"
+#include "kmod/strays.h"
 
 struct ktrace_session {
 	struct kref ref;
@@ -49,6 +50,9 @@ struct ktrace_session {
 	struct ktrace_backlog backlog;
 	struct xarray spills;
 	struct mutex spills_lock;
+	struct ktrace_strays strays;
+	struct work_struct blocked_work;
+	bool has_spilled_entry; /* that @blocked_work has not yet looked at */
 
 	struct xarray probes;
 	struct xarray sites;
@@ -79,6 +83,13 @@ void ktrace_session_put(struct ktrace_session *session);
 
 /* Leaves the reason for KTRACE_IOC_REASON, and returns @error. */
 __printf(3, 4) int ktrace_refuse(struct ktrace_session *session, int error, const char *format, ...);
+
+/* Whether any record is on its way to the waited ring. */
+static inline bool ktrace_session_is_behind(const struct ktrace_session *session)
+{
+	return READ_ONCE(session->strays.added) != READ_ONCE(session->strays.taken) ||
+	       atomic_long_read(&session->backlog.bytes);
+}
 
 static inline enum ktrace_state ktrace_session_state(const struct ktrace_session *session)
 {

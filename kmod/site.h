@@ -30,6 +30,7 @@ struct ktrace_tally {
 enum ktrace_action {
 	KTRACE_ACTION_COUNT,
 	KTRACE_ACTION_RECORD,
+	KTRACE_ACTION_GATHER, /* a record with pieces */
 	KTRACE_ACTION_INTERPRET,
 	KTRACE_ACTION_NONE, /* the site fires at the call's other end */
 };
@@ -52,6 +53,7 @@ struct ktrace_site {
 	u8 at_entry, at_return; /* enum ktrace_action */
 
 	/* A program's hit reads these too. */
+	const struct ktrace_place_piece *pieces; /* NULL if it has none */
 	const struct ktrace_program *program;
 	struct ktrace_station *__percpu *stations; /* NULL if it needs no machine */
 	u8 arg_positions[KTRACE_MAX_ARGS]; /* in the hit's slots, plus one; or zero if elsewhere */

@@ -7,33 +7,13 @@
 #include "kmod/compat/kernel.h"
 #include "kmod/engine/capture.h"
 #include "kmod/probe.h"
+#include "kmod/spill.h"
 #include "kmod/wait.h"
 
 /* How long a stopping session gives its tasks to copy their own memory. */
 #define FINISH_JIFFIES HZ
 
 unsigned long ktrace_waiting_sessions __read_mostly;
-
-struct spilled {
-	struct ktrace_probe *probe;
-	struct ktrace_task_name name;
-	u64 exec_id; /* after an exec, addresses mean other memory */
-	u32 site;
-	u32 word_count;
-	u16 flags;
-	u16 first_reference;
-	u64 words[];
-};
-
-/* One task's in one session. Its handlers fill it; whoever holds the lock empties it. */
-struct ktrace_spill {
-	struct mutex lock;
-	struct ktrace_ring *crowded;
-	u64 ticket; /* of its last record in the backlog */
-	u32 used, room;
-	bool ripe; /* the syscall has ended, so its task is about to empty it */
-	u64 records[];
-};
 
 /* Dense, and still unique. A task can be smaller than its type: the FPU's state is cut to fit. */
 static unsigned long index_of(const struct task_struct *task)
@@ -55,7 +35,7 @@ static void free_spill(struct ktrace_spill *spill)
 int ktrace_spill_provide(struct ktrace_session *session, struct task_struct *task)
 {
 	/* A syscall has an entry and an exit. */
-	u32 room = 2 * (sizeof(struct spilled) + session->record_bytes);
+	u32 room = 2 * (sizeof(struct ktrace_spilled) + session->record_bytes);
 	struct ktrace_spill *spill;
 	int error;
 
@@ -75,14 +55,16 @@ int ktrace_spill_provide(struct ktrace_session *session, struct task_struct *tas
 bool ktrace_spill_add(struct ktrace_spill *spill, const struct ktrace_site *site,
 		      struct ktrace_task *task, const struct ktrace_draft *draft, u16 flags)
 {
-	struct spilled *record = (void *)spill->records + spill->used;
+	struct ktrace_spilled *record = (void *)spill->records + spill->used;
 	struct ktrace_session *session = site->probe->session;
 	size_t size = struct_size(record, words, draft->used);
 
 	if (size > spill->room - spill->used)
 		return false;
-	*record = (struct spilled){
+	*record = (struct ktrace_spilled){
 		.probe = site->probe,
+		.ticks = ktrace_clock_ticks(),
+		.mm = current->mm,
 		.exec_id = current->self_exec_id,
 		.site = site->id,
 		.word_count = draft->used,
@@ -92,31 +74,32 @@ bool ktrace_spill_add(struct ktrace_spill *spill, const struct ktrace_site *site
 	ktrace_task_describe(task, session->pid_namespace, &record->name);
 	memcpy(record->words, draft->words, draft->used * sizeof(u64));
 
-	spill->used += size;
+	spill->task = current;
 	spill->crowded = raw_cpu_ptr(site->ring);
 	spill->ripe |= site->kind == KTRACE_PROBE_SYSCALL || ktrace_kind_is_user(site->kind);
+	/* Pairs with the acquire in ktrace_spill_first(). */
+	smp_store_release(&spill->used, spill->used + size);
+	/* Pairs with the exchange in ktrace_blocked_work(). */
+	if (site->kind == KTRACE_PROBE_SYSCALL_ENTRY)
+		smp_store_release(&session->has_spilled_entry, true);
 	set_bit(session->slot, &task->behind);
 	this_cpu_inc(site->tally->spilled);
 	return true;
 }
 
-static void hold(struct ktrace_session *session, struct ktrace_spill *spill,
-		 struct spilled *record, bool is_own)
+struct ktrace_held *ktrace_spilled_finish(struct ktrace_session *session,
+					  struct ktrace_spilled *record, bool can_read, bool patient)
 {
 	struct ktrace_draft draft = {
 		.words = record->words,
 		.used = record->word_count,
 		.first_reference = record->first_reference,
 	};
-	bool is_live = is_own && !(current->flags & PF_EXITING);
-	bool can_read = is_live && record->exec_id == current->self_exec_id;
 	size_t room = ktrace_draft_measure(&draft, can_read);
-	struct ktrace_held *held = ktrace_backlog_admit(&session->backlog, room, is_live);
+	struct ktrace_held *held = ktrace_backlog_admit(&session->backlog, room, patient);
 
-	if (!held) {
-		ktrace_backlog_lose(&session->backlog, &record->probe->dropped);
-		return;
-	}
+	if (!held)
+		return NULL;
 	held->name = record->name;
 	held->rest = (struct ktrace_message){
 		.body = held->body,
@@ -124,18 +107,26 @@ static void hold(struct ktrace_session *session, struct ktrace_spill *spill,
 		.site = record->site,
 		.flags = record->flags,
 	};
-	spill->ticket = ktrace_backlog_add(&session->backlog, held, &record->probe->held);
+	return held;
 }
 
 static void empty_spill(struct ktrace_session *session, struct ktrace_spill *spill, bool is_own)
 {
-	struct spilled *record;
+	bool is_live = is_own && !(current->flags & PF_EXITING);
+	struct ktrace_backlog *backlog = &session->backlog;
+	struct ktrace_spilled *record;
 
 	lockdep_assert_held(&spill->lock);
-	for (u32 at = 0; at < spill->used; at += struct_size(record, words, record->word_count)) {
-		record = (void *)spill->records + at;
-		hold(session, spill, record, is_own);
+	for (; (record = ktrace_spill_first(spill)); spill->taken += ktrace_spilled_size(record)) {
+		bool can_read = is_live && record->exec_id == current->self_exec_id;
+		struct ktrace_held *held = ktrace_spilled_finish(session, record, can_read, is_live);
+
+		if (held)
+			spill->ticket = ktrace_backlog_add(backlog, held, &record->probe->held);
+		else
+			ktrace_backlog_lose(backlog, &record->probe->dropped);
 	}
+	spill->taken = 0;
 	spill->used = 0;
 	WRITE_ONCE(spill->ripe, false);
 }
@@ -146,6 +137,7 @@ static void hand_over(struct ktrace_session *session, struct ktrace_task *task)
 	struct mem_cgroup *memcg = set_active_memcg(session->memcg);
 	struct ktrace_spill *spill = ktrace_spill_find(session);
 
+	ktrace_strays_drain(session);
 	if (spill) {
 		mutex_lock(&spill->lock);
 		empty_spill(session, spill, true);
@@ -173,6 +165,8 @@ static void catch_up(struct ktrace_session *session, struct ktrace_task *task)
 
 	if (!spill)
 		return;
+	if (test_bit(session->slot, &task->behind))
+		spill->ticket = max(spill->ticket, READ_ONCE(session->strays.ticket));
 	if (current->flags & PF_EXITING) {
 		mutex_lock(&session->spills_lock);
 		xa_erase(&session->spills, index_of(current));
@@ -250,6 +244,7 @@ void ktrace_wait_finish(struct ktrace_session *session)
 	long left = FINISH_JIFFIES;
 	unsigned long index;
 
+	ktrace_strays_finish(session);
 	mutex_lock(&session->spills_lock);
 	xa_for_each(&session->spills, index, spill) {
 		if (left)

@@ -40,6 +40,10 @@ bool ktrace_spill_add(struct ktrace_spill *spill, const struct ktrace_site *site
 		      struct ktrace_task *task, const struct ktrace_draft *draft, u16 flags);
 void ktrace_wait_queue(struct ktrace_task *task);
 
+/* blocked.c */
+void ktrace_blocked_look(struct ktrace_session *session);
+void ktrace_blocked_work(struct work_struct *work);
+
 int ktrace_spill_provide(struct ktrace_session *session, struct task_struct *task);
 void ktrace_wait_finish(struct ktrace_session *session);
 void ktrace_spills_free(struct ktrace_session *session);

@@ -178,15 +178,40 @@ struct ktrace_place {
 	union {
 		__u64 module; /* pointer to a module's name, or zero */
 		__u64 user; /* of a user probe: pointer to a struct ktrace_user_place */
+		__u64 pieces; /* of a syscall: pointer to @piece_count struct ktrace_place_piece */
 	};
 	__u64 args; /* pointer to @arg_count struct ktrace_arg, or zero for slots in order */
-	__u32 offset; /* of the instruction in the function */
+	union {
+		__u32 offset; /* of the instruction in the function */
+		__u32 piece_count; /* up to KTRACE_MAX_PIECES */
+	};
 	__u16 arg_count; /* up to KTRACE_MAX_ARGS */
 	__u16 flags;
 };
 
 /* As the kernel's tracepoints: no entry of a syscall fires late, and no end without a value. */
 #define KTRACE_PLACE_STRICT (1U << 0)
+
+/*
+ * User memory that each record of a syscall's place ends with, whatever its
+ * program, as a tagged KTRACE_OP_CAPTURE would put it. It is a number of units
+ * of @stride bytes: @most, or fewer as the flags say. An entry's value is zero.
+ */
+struct ktrace_place_piece {
+	__u8 address; /* the slot that has it */
+	__u8 length; /* a slot too */
+	__u8 flags;
+	__u8 stride;
+	__u32 most;
+};
+
+#define KTRACE_MAX_PIECES 3
+
+#define KTRACE_PIECE_STRING    (1U << 0) /* it ends at a NUL */
+#define KTRACE_PIECE_SIZED     (1U << 1) /* no more units than slot @length has */
+#define KTRACE_PIECE_FILLED    (1U << 2) /* no more units than the call's value */
+#define KTRACE_PIECE_IF_WORKED (1U << 3) /* it is left out if the value is an error */
+#define KTRACE_PIECE_IF_FAILED (1U << 4) /* or if it is none */
 
 /*
  * What an instruction is to a user return probe. An exit ends the call of its
@@ -246,7 +271,8 @@ enum ktrace_probe_kind {
 
 /*
  * Slots 0 and 1 hold the tid and pid of the task that an event is about, and
- * the comments give the rest. Those marked "Direct" never wait for the reader.
+ * the comments give the rest. Those marked "Direct" make no task wait: while
+ * the reader of waiting tasks is behind, the module keeps their records for it.
  */
 enum ktrace_task_event {
 	KTRACE_TASK_FORK, /* Direct, in the parent. */
@@ -427,6 +453,7 @@ _Static_assert(sizeof(struct ktrace_target) == 16, "ABI");
 _Static_assert(sizeof(struct ktrace_arg) == 16, "ABI");
 _Static_assert(sizeof(struct ktrace_place) == 32, "ABI");
 _Static_assert(sizeof(struct ktrace_user_place) == 24, "ABI");
+_Static_assert(sizeof(struct ktrace_place_piece) == 8, "ABI");
 _Static_assert(sizeof(struct ktrace_attach) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_site_info) == 24, "ABI");
 _Static_assert(sizeof(struct ktrace_sites) == 16, "ABI");

@@ -11,49 +11,54 @@
 #include <trace/events/syscalls.h>
 
 #include "kmod/hit.h"
+#include "kmod/pieces.h"
 #include "kmod/tracepoint.h"
 #include "kmod/wait.h"
 
-static struct hlist_head chains[KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_ABIS, 0)];
+#define PLACES KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_ABIS, 0)
+
+static struct hlist_head entries[PLACES], exits[PLACES];
 static unsigned int armed;
 
-static __always_inline struct hlist_head *chain_of(enum ktrace_syscall_abi abi, unsigned int number)
+static __always_inline unsigned int place_of(enum ktrace_syscall_abi abi, unsigned int number)
 {
 	/* The number is unchecked user input. The remainder bounds it under speculation too. */
 	if (unlikely(number >= KTRACE_SYSCALL_OTHER))
-		return &chains[KTRACE_SYSCALL_PLACE(abi, KTRACE_SYSCALL_OTHER)];
+		return KTRACE_SYSCALL_PLACE(abi, KTRACE_SYSCALL_OTHER);
 	OPTIMIZER_HIDE_VAR(number);
-	return &chains[KTRACE_SYSCALL_PLACE(abi, number % KTRACE_SYSCALL_OTHER)];
+	return KTRACE_SYSCALL_PLACE(abi, number % KTRACE_SYSCALL_OTHER);
 }
 
-/* Notes the call in its task, and returns its first site. */
-static __always_inline struct ktrace_site *begin_call(struct ktrace_task *task, struct pt_regs *regs,
-						      enum ktrace_syscall_abi abi,
-						      unsigned int number, unsigned long sessions)
+static __always_inline void save_args(struct ktrace_task *task, struct pt_regs *regs,
+				      enum ktrace_syscall_abi abi, unsigned int number)
 {
-	struct hlist_head *chain = chain_of(abi, number);
-	struct ktrace_site *site = ktrace_site_first(chain);
-
-	task->call.sessions = sessions;
-	task->call_sites = chain;
-	if (site) {
-		ktrace_arch_syscall_args(regs, abi, task->call_slots);
-		task->call_slots[KTRACE_SYSCALL_NUMBER_SLOT] = number;
-	}
-	return site;
+	ktrace_arch_syscall_args(regs, abi, task->call_slots);
+	task->call_slots[KTRACE_SYSCALL_NUMBER_SLOT] = number;
 }
 
-static __always_inline void enter(struct ktrace_task *task, struct pt_regs *regs,
-				  unsigned int number, unsigned long sessions, const bool is_late)
+static __always_inline void fire_entry(const struct ktrace_site *site, struct ktrace_task *task,
+				       struct pt_regs *regs)
 {
-	struct ktrace_site *site = begin_call(task, regs, ktrace_arch_syscall_abi(), number, sessions);
+	if (site->at_entry != KTRACE_ACTION_GATHER || !ktrace_pieces_record_entry(site, task))
+		ktrace_hit_fire(site, task, regs, 0, KTRACE_PROBE_SYSCALL_ENTRY);
+}
+
+static void enter(struct ktrace_task *task, struct pt_regs *regs, unsigned int number,
+		  unsigned long sessions, bool is_late)
+{
+	enum ktrace_syscall_abi abi = ktrace_arch_syscall_abi();
+	unsigned int place = place_of(abi, number);
+	struct ktrace_site *site;
 	u64 newest = 0;
 
-	for (; site; site = ktrace_site_next(site))
-		if (site->session_bit & sessions &&
-		    !(is_late && site->is_strict && site->kind == KTRACE_PROBE_SYSCALL_ENTRY))
-			newest = ktrace_hit_enter(site, task, regs, newest,
-						  KTRACE_PROBE_SYSCALL_ENTRY);
+	task->call.sessions = sessions;
+	task->call_sites = &exits[place];
+	save_args(task, regs, abi, number);
+	ktrace_for_each_site(site, &entries[place], sessions)
+		if (!(is_late && site->is_strict))
+			fire_entry(site, task, regs);
+	ktrace_for_each_site(site, &exits[place], sessions)
+		newest = ktrace_hit_await(site, newest);
 	task->call.newest = newest;
 	if (newest)
 		task->call.ticks = ktrace_clock_ticks();
@@ -68,6 +73,9 @@ static __always_inline void leave(struct ktrace_task *task, struct pt_regs *regs
 		return;
 	ktrace_for_each_site(site, task->call_sites, task->call.sessions & ktrace_running) {
 		if (!ktrace_site_awaits(site, task->call.newest) || (!regs && site->is_strict))
+			continue;
+		if (regs && entered && site->at_return == KTRACE_ACTION_GATHER &&
+		    ktrace_pieces_record_exit(site, task, regs))
 			continue;
 		if (!regs || !entered ||
 		    !ktrace_hit_inline(site, task, regs, entered, KTRACE_PROBE_SYSCALL))
@@ -90,13 +98,24 @@ static noinline void enter_late(struct ktrace_task *task, struct pt_regs *regs,
 }
 
 /*
- * These two handle any call. They turn preemption back on, so that the handlers
- * can end in a jump to them and need no stack frame.
+ * All that follow turn preemption back on, so that a handler can end in a jump
+ * to one of them, and needs no stack frame.
+ *
+ * These two handle any call.
  */
 static noinline void enter_in_full(struct ktrace_task *task, struct pt_regs *regs, long number)
 {
 	ktrace_context_set(KTRACE_TASK_CONTEXT);
 	enter(task, regs, number, ktrace_target_sessions(task), false);
+	ktrace_context_set(0);
+	preempt_enable_notrace();
+}
+
+static __always_inline void end_call(struct ktrace_task *task)
+{
+	task->call.sessions = 0;
+	if (unlikely(task->behind))
+		ktrace_wait_queue(task);
 	ktrace_context_set(0);
 	preempt_enable_notrace();
 }
@@ -110,54 +129,76 @@ static noinline void leave_in_full(struct ktrace_task *task, struct pt_regs *reg
 	unseen = ktrace_target_sessions(task) & ~task->call.sessions;
 	if (unlikely(unseen))
 		enter_late(task, regs, unseen);
-	task->call.sessions = 0;
-	if (unlikely(task->behind))
-		ktrace_wait_queue(task);
+	end_call(task);
+}
+
+/* These two handle a native call that has one site at that end, and at most one at the other. */
+static noinline void enter_at(struct ktrace_task *task, struct pt_regs *regs,
+			      const struct ktrace_site *site)
+{
+	ktrace_context_set(KTRACE_TASK_CONTEXT);
+	fire_entry(site, task, regs);
+	task->call.ticks = ktrace_arch_ticks();
 	ktrace_context_set(0);
 	preempt_enable_notrace();
 }
 
-/*
- * These two handle the usual call, with no site or a single one that needs no
- * function. They return false, having done nothing that counts, for any other.
- */
-static __always_inline bool enter_simply(struct ktrace_task *task, struct pt_regs *regs, long number)
+static noinline void leave_at(struct ktrace_task *task, struct pt_regs *regs,
+			      const struct ktrace_site *site)
+{
+	ktrace_context_set(KTRACE_TASK_CONTEXT);
+	if (site->at_return != KTRACE_ACTION_GATHER || !ktrace_pieces_record_exit(site, task, regs))
+		ktrace_hit_run(site, task, regs, task->call_slots, task->call.ticks, true);
+	task->call.newest = 0;
+	end_call(task);
+}
+
+static __always_inline void enter_task(struct ktrace_task *task, struct pt_regs *regs, long number)
 {
 	unsigned long sessions = READ_ONCE(task->sessions) & ktrace_running;
-	struct ktrace_site *site;
+	unsigned int place = place_of(KTRACE_SYSCALL_NATIVE, number);
+	struct ktrace_site *entry, *exit;
 
 	if (unlikely(sessions & ktrace_cgroup_sessions || !ktrace_clock_is_inline() ||
 		     ktrace_arch_syscall_abi() != KTRACE_SYSCALL_NATIVE))
-		return false;
-	site = begin_call(task, regs, KTRACE_SYSCALL_NATIVE, number, sessions);
-	if (!site)
-		return true;
-	if (site->chain.next || site->at_entry != KTRACE_ACTION_NONE)
-		return false;
-	if (site->session_bit & sessions) {
-		task->call.newest = ktrace_hit_await(site, 0);
-		task->call.ticks = ktrace_arch_ticks();
+		return enter_in_full(task, regs, number);
+	entry = ktrace_site_first(&entries[place]);
+	exit = ktrace_site_first(&exits[place]);
+	if (unlikely((exit && exit->chain.next) || (entry && entry->chain.next)))
+		return enter_in_full(task, regs, number);
+
+	task->call.sessions = sessions;
+	if (exit || entry)
+		save_args(task, regs, KTRACE_SYSCALL_NATIVE, number);
+	if (exit && exit->session_bit & sessions) {
+		task->call_sites = &exits[place];
+		task->call.newest = ktrace_hit_await(exit, 0);
 	}
-	return true;
+	if (entry && entry->session_bit & sessions)
+		return enter_at(task, regs, entry);
+	if (exit)
+		task->call.ticks = ktrace_arch_ticks();
+	preempt_enable_notrace();
 }
 
-static __always_inline bool leave_simply(struct ktrace_task *task, struct pt_regs *regs)
+static __always_inline void leave_task(struct ktrace_task *task, struct pt_regs *regs)
 {
 	struct ktrace_site *site;
 
 	if (unlikely((READ_ONCE(task->sessions) & ktrace_running) != task->call.sessions ||
 		     task->behind))
-		return false;
+		return leave_in_full(task, regs);
 	if (task->call.newest) {
 		/* The site with that serial is the one that saw the entry. */
 		site = ktrace_site_first(task->call_sites);
-		if (!site || site->serial != task->call.newest || site->chain.next ||
-		    !ktrace_hit_inline(site, task, regs, task->call.ticks, KTRACE_PROBE_SYSCALL))
-			return false;
+		if (unlikely(!site || site->serial != task->call.newest || site->chain.next))
+			return leave_in_full(task, regs);
+		if (!ktrace_hit_inline(site, task, regs, task->call.ticks, KTRACE_PROBE_SYSCALL))
+			return leave_at(task, regs, site);
 		task->call.newest = 0;
 	}
 	task->call.sessions = 0;
-	return true;
+	preempt_enable_notrace();
 }
 
 static void on_enter(void *data, struct pt_regs *regs, long number)
@@ -166,8 +207,8 @@ static void on_enter(void *data, struct pt_regs *regs, long number)
 
 	preempt_disable_notrace();
 	task = ktrace_task_find(current);
-	if (task && !enter_simply(task, regs, number))
-		return enter_in_full(task, regs, number);
+	if (task)
+		return enter_task(task, regs, number);
 	preempt_enable_notrace();
 }
 NOKPROBE_SYMBOL(on_enter);
@@ -178,8 +219,8 @@ static void on_leave(void *data, struct pt_regs *regs, long value)
 
 	preempt_disable_notrace();
 	task = ktrace_task_find(current);
-	if (task && !leave_simply(task, regs))
-		return leave_in_full(task, regs);
+	if (task)
+		return leave_task(task, regs);
 	preempt_enable_notrace();
 }
 NOKPROBE_SYMBOL(on_leave);
@@ -212,6 +253,8 @@ static void arm(struct list_head *batch)
 	struct ktrace_site *site, *next;
 
 	list_for_each_entry_safe(site, next, batch, batch) {
+		struct hlist_head *chains = site->kind == KTRACE_PROBE_SYSCALL ? exits : entries;
+
 		site->hook = site->address;
 		if (error)
 			ktrace_site_fail(site, error);

@@ -53,6 +53,9 @@ static void fire(enum ktrace_task_event event, struct task_struct *subject, u64 
 		slots[0] = task_pid_nr_ns(subject, session->pid_namespace);
 		slots[1] = task_tgid_nr_ns(subject, session->pid_namespace);
 		ktrace_hit_run(site, ktrace_task_current(), NULL, slots, 0, may_wait);
+		/* Its next records must not overtake a stray. */
+		if (!may_wait && ktrace_session_waits(session) && ktrace_session_is_behind(session))
+			set_bit(session->slot, &entry->behind);
 	}
 	if (may_wait && entry->behind)
 		ktrace_wait_queue(entry);
@@ -61,7 +64,7 @@ out:
 	preempt_enable_notrace();
 }
 
-/* It does not wait, or it could come after all of the child's own events. */
+/* In the parent's spill, it could come after all of the child's own events. */
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	u64 slots[KTRACE_MAX_ARGS] = {};

@@ -79,6 +79,7 @@ TEST(setup_checks_each_field)
 
 TEST_F(device, attach_checks_each_field)
 {
+	struct ktrace_place_piece odd_slot = { .address = 6, .stride = 1 };
 	static const struct ktrace_arg odd_size = { .kind = KTRACE_ARG_MEMORY, .size = 3 };
 	static char long_name[KTRACE_MODULE_BYTES + 1];
 	struct ktrace_site_info site;
@@ -91,13 +92,17 @@ TEST_F(device, attach_checks_each_field)
 	EXPECT_REFUSED(self->fd, ATTACH, EFAULT, "pointer",
 		       &((struct ktrace_attach){ 1, 0, 8, 1 }));
 	EXPECT_REFUSED(self->fd, ATTACH, EINVAL, "syscall's place", ATTACH(SYSCALL, 1026));
-	EXPECT_REFUSED(self->fd, ATTACH, EINVAL, "offset", ATTACH(SYSCALL, .offset = 1));
+	EXPECT_REFUSED(self->fd, ATTACH, EINVAL, "offset", ATTACH(RETURN, .offset = 1));
+	EXPECT_REFUSED(self->fd, ATTACH, E2BIG, "pieces", ATTACH(SYSCALL, .piece_count = 4));
+	EXPECT_REFUSED(self->fd, ATTACH, EINVAL, "pointer", ATTACH(SYSCALL, .piece_count = 1));
+	EXPECT_REFUSED(self->fd, ATTACH, EINVAL, "piece 0",
+		       ATTACH(SYSCALL, .pieces = (uintptr_t)&odd_slot, .piece_count = 1));
 	EXPECT_REFUSED(self->fd, ATTACH, E2BIG, "arguments", ATTACH(SYSCALL, .arg_count = 13));
 	EXPECT_REFUSED(self->fd, ATTACH, EINVAL, "malformed",
 		       ATTACH(SYSCALL, .args = (uintptr_t)&odd_size, .arg_count = 1));
 	EXPECT_REFUSED(self->fd, ATTACH, EINVAL, "kernel proper", ATTACH(ENTRY, (uintptr_t)&site));
 	EXPECT_REFUSED(self->fd, ATTACH, E2BIG, "longer",
-		       ATTACH(ENTRY, (uintptr_t) "f", (uintptr_t)long_name));
+		       ATTACH(ENTRY, (uintptr_t) "f", .module = (uintptr_t)long_name));
 	EXPECT_EQ(0, ktrace_sites(self->session, KTRACE_FIRST_SITE, &site, 1));
 
 	/* In the kernel's range, but no function. */

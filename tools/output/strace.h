@@ -83,7 +83,7 @@ struct ktrace_postponed {
 struct ktrace_strace {
 	const struct ktrace_strace_style *style;
 	int64_t epoch;	/* CLOCK_REALTIME less CLOCK_MONOTONIC, in nanoseconds */
-	pid_t launcher; /* whose first SIGCONT only starts the command */
+	pid_t launcher; /* whose SIGCONT only starts the command, which is adopted first */
 	/* Returns a descriptor for a task's own output, or a negative errno. */
 	int (*open_output)(struct ktrace_strace *strace, pid_t tid);
 	/* Returns the name of a task that is not traced, or NULL. */

@@ -97,8 +97,10 @@ struct ktrace_traced *ktrace_traced_get(struct ktrace_strace *strace,
 void ktrace_strace_adopt(struct ktrace_strace *strace, const struct ktrace_task_name *name,
 			 bool announce)
 {
+	bool is_first = !strace->task_count && !announce;
+
 	ktrace_strace_settle(strace);
-	find_or_add(strace, name);
+	find_or_add(strace, name)->is_launching = is_first && strace->launcher;
 	if (announce && !(strace->style->quiet & KTRACE_QUIET_ATTACH))
 		ktrace_strace_tell(strace, "Process %u attached", name->tid);
 }
@@ -205,10 +207,8 @@ static void take_signal(struct ktrace_traced *task, const struct ktrace_event *e
 	siginfo_t info;
 
 	memcpy(&info, event->words + 2, sizeof(signal->info));
-	if (info.si_signo == SIGCONT && strace->launcher && info.si_pid == strace->launcher) {
-		strace->launcher = 0;
+	if (info.si_signo == SIGCONT && task->is_launching && info.si_pid == strace->launcher)
 		return;
-	}
 	signal = ktrace_array_add(&task->signals);
 	signal->time = event->time;
 	memcpy(signal->info, &info, sizeof(signal->info));
@@ -225,7 +225,7 @@ static void take_stop(struct ktrace_traced *task, int number, uint64_t time)
 	struct ktrace_text *text;
 
 	ktrace_traced_release(task);
-	if (task->strace->launcher || !is_signal_wanted(task, number))
+	if (task->is_launching || !is_signal_wanted(task, number))
 		return;
 	text = begin_signal(task, "stop", time, "--- stopped by ", number);
 	if (!task->strace->style->is_json)
@@ -319,6 +319,7 @@ static void take_exec(struct ktrace_traced *task, const struct ktrace_syscall_si
 	struct ktrace_traced *thread = event->words[2] ? find_survivor(task) : NULL;
 	const uint64_t *words = event->words + site->words;
 
+	task->is_launching = false;
 	if (event->word_count > site->words) {
 		const struct ktrace_field *name = ktrace_field_take(&words);
 		const struct ktrace_field *strings = ktrace_field_take(&words);

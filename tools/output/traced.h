@@ -17,7 +17,8 @@ struct ktrace_traced {
 	struct ktrace_task_name name;
 	struct ktrace_sink *sink;
 	bool is_compat, is_heard_from;
-	bool is_zombie; /* a leader that has gone before its threads */
+	bool is_launching; /* it is the command, which is stopped and continued before its exec */
+	bool is_zombie;	   /* a leader that has gone before its threads */
 	int status;
 	char prefix[16]; /* its pid as lines have it, once that is known */
 	uint8_t prefix_length;

@@ -26,6 +26,10 @@ struct ktrace_capture {
 	uint16_t args;	 /* the first of the registers that hold the arguments, if any do */
 	uint16_t result; /* at the exit */
 
+	/* What its place can take without a program. */
+	struct ktrace_place_piece pieces[KTRACE_MAX_PIECES];
+	unsigned int piece_count;
+
 	const struct ktrace_source *frame;
 	uint16_t left;	/* counts down the bytes that the call has filled */
 	uint16_t fuel;	/* counts down the turns of all loops, which keeps them within the budget */
@@ -38,12 +42,19 @@ struct ktrace_capture {
 /* Adds the captures, and returns whether there are any. The fields down to @result are set. */
 bool ktrace_capture_call(struct ktrace_capture *capture);
 
+/* Tries to say it all in pieces, and returns whether that could be done. It adds no instruction. */
+bool ktrace_capture_in_pieces(struct ktrace_capture *capture);
+
 /* For shapes. The first three return a register, which is not to be changed. */
 uint16_t ktrace_capture_value(struct ktrace_capture *capture, unsigned int index);
 uint16_t ktrace_capture_load(struct ktrace_capture *capture, uint16_t base, unsigned int offset,
 			     unsigned int size);
 uint16_t ktrace_capture_least(struct ktrace_capture *capture, uint16_t value, uint16_t other,
 			      int64_t plus);
+
+/* How many bytes of a string or a buffer are needed. */
+uint32_t ktrace_capture_limit(const struct ktrace_capture *capture,
+			      const struct ktrace_shape *shape);
 
 /* Captures register @size plus @bytes bytes at register @address, unless that is NULL. */
 void ktrace_capture_bytes(struct ktrace_capture *capture, uint16_t address, uint16_t size,

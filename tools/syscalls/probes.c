@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "syscalls/capture.h"
 
+#define DEFAULT_EXIT_WORDS 2
 #define EXEC_SLOTS 10
 #define SMALL_RECORD_BYTES 8000
 #define SMALL_STRING_BYTES 64
@@ -17,6 +18,7 @@ struct group {
 	enum ktrace_probe_kind kind;
 	struct ktrace_builder builder; /* empty for the default record */
 	KTRACE_ARRAY(struct ktrace_place) places;
+	KTRACE_ARRAY(struct ktrace_place_piece) pieces; /* of each place in turn */
 	KTRACE_ARRAY(struct ktrace_syscall_site) sites;
 };
 
@@ -49,8 +51,8 @@ static bool is_like(const struct group *group, enum ktrace_probe_kind kind,
 }
 
 /* Takes the program that is in the builder, if any, and leaves that empty. */
-static void add_site(struct plan *plan, enum ktrace_probe_kind kind, struct ktrace_place place,
-		     struct ktrace_syscall_site site)
+static struct group *add_site(struct plan *plan, enum ktrace_probe_kind kind,
+			      struct ktrace_place place, struct ktrace_syscall_site site)
 {
 	struct ktrace_builder *builder = &plan->builder;
 	struct group *group = plan->groups.items, *end = group + plan->groups.count;
@@ -69,11 +71,35 @@ static void add_site(struct plan *plan, enum ktrace_probe_kind kind, struct ktra
 	builder->registers = 0;
 	*ktrace_array_add(&group->places) = place;
 	*ktrace_array_add(&group->sites) = site;
+	return group;
+}
+
+static void add_call_site(struct plan *plan, const struct ktrace_capture *capture,
+			  unsigned int arg_count, struct ktrace_syscall_site site)
+{
+	struct ktrace_place place = { .where = site.syscall->index,
+				      .piece_count = capture->piece_count,
+				      .arg_count = arg_count };
+	struct group *group =
+		add_site(plan,
+			 capture->phase == KTRACE_AT_ENTRY ? KTRACE_PROBE_SYSCALL_ENTRY
+							   : KTRACE_PROBE_SYSCALL,
+			 place, site);
+
+	for (unsigned int i = 0; i < capture->piece_count; i++)
+		*ktrace_array_add(&group->pieces) = capture->pieces[i];
 }
 
 static bool is_traced(const struct plan *plan, const struct ktrace_syscall *syscall)
 {
 	return plan->wishes->manners[syscall->index] & KTRACE_TRACED;
+}
+
+static struct ktrace_capture capture_of(struct plan *plan, const struct ktrace_syscall *syscall,
+					enum ktrace_phase phase)
+{
+	return (struct ktrace_capture){ &plan->builder, &plan->wishes->style, syscall,
+					plan->wishes->manners[syscall->index], phase };
 }
 
 static uint16_t fetch_subcall(struct ktrace_builder *builder)
@@ -93,8 +119,6 @@ static bool add_captures(struct plan *plan, struct ktrace_capture *capture,
 	uint16_t number = syscall->subcalls ? fetch_subcall(builder) : 0;
 	size_t registers = builder->registers;
 
-	capture->builder = builder;
-	capture->style = &plan->wishes->style;
 	for (unsigned int i = 0; syscall->subcalls && i < syscall->subcall_count; i++) {
 		const struct ktrace_syscall *subcall = &syscall->subcalls[i];
 		uint16_t next = ktrace_builder_label(builder);
@@ -124,28 +148,35 @@ static void add_entry(struct plan *plan, const struct ktrace_syscall *syscall)
 				     ? KTRACE_SYSCALL_NUMBER_SLOT + 1
 				     : ktrace_syscall_registers(syscall);
 	unsigned int words = count + wishes->times + wishes->addresses;
-	uint16_t first = ktrace_builder_registers(builder, words);
-	struct ktrace_capture capture = { .phase = KTRACE_AT_ENTRY, .args = first };
+	struct ktrace_capture capture = capture_of(plan, syscall, KTRACE_AT_ENTRY);
+	struct ktrace_syscall_site site = { syscall, KTRACE_STEP_ENTRY, .words = words,
+					    .arg_count = count };
+	bool is_in_pieces = ktrace_capture_in_pieces(&capture);
+	uint16_t first;
 
+	if (is_in_pieces && words == count) {
+		add_call_site(plan, &capture, count, site);
+		return;
+	}
+	first = capture.args = ktrace_builder_registers(builder, words);
 	for (unsigned int i = 0; i < count; i++)
 		KTRACE_EMIT(builder, ARG, .dst = first + i, .imm = i);
-	if (wishes->times)
+	if (wishes->times) {
+		site.time = count + 1;
 		KTRACE_EMIT(builder, CONTEXT, .mode = KTRACE_CONTEXT_TIME, .dst = first + count);
-	if (wishes->addresses)
+	}
+	if (wishes->addresses) {
+		site.address = words;
 		KTRACE_EMIT(builder, REGISTER, .dst = first + words - 1,
 			    .imm = ktrace_arches[KTRACE_HOST].ip);
+	}
 	/* A record with nothing in it would not be written. */
 	KTRACE_EMIT(builder, PUT, .a = words ? first : 0, .imm = words ?: 1);
-	if (add_captures(plan, &capture, syscall) || words > count)
-		words = words ?: 1;
+	if ((!is_in_pieces && add_captures(plan, &capture, syscall)) || words > count)
+		site.words = words ?: 1;
 	else
 		builder->insns.count = 0;
-	add_site(plan, KTRACE_PROBE_SYSCALL_ENTRY,
-		 (struct ktrace_place){ .where = syscall->index, .arg_count = count },
-		 (struct ktrace_syscall_site){ syscall, KTRACE_STEP_ENTRY, .words = words,
-					       .arg_count = count,
-					       .time = wishes->times ? count + 1 : 0,
-					       .address = wishes->addresses ? words : 0 });
+	add_call_site(plan, &capture, count, site);
 }
 
 static void fetch_tallied(struct plan *plan, uint16_t to)
@@ -159,12 +190,18 @@ static void add_exit(struct plan *plan, const struct ktrace_syscall *syscall, en
 {
 	struct ktrace_builder *builder = &plan->builder;
 	bool is_timed = plan->wishes->times || plan->wishes->tally;
-	struct ktrace_syscall_site site = { syscall, step, .words = is_timed ? 3 : 1 };
-	struct ktrace_place place = { .where = syscall->index };
-	uint16_t value = ktrace_builder_registers(builder, site.words);
-	struct ktrace_capture capture = { .phase = KTRACE_AT_EXIT, .result = value };
-	uint16_t done = ktrace_builder_label(builder);
+	struct ktrace_syscall_site site = { syscall, step, .words = DEFAULT_EXIT_WORDS };
+	struct ktrace_capture capture = capture_of(plan, syscall, KTRACE_AT_EXIT);
+	bool is_in_pieces = ktrace_capture_in_pieces(&capture);
+	unsigned int words = is_timed ? 3 : 1;
+	uint16_t value, done;
 
+	if (is_in_pieces && !is_timed) {
+		add_call_site(plan, &capture, 0, site);
+		return;
+	}
+	value = capture.result = ktrace_builder_registers(builder, words);
+	done = ktrace_builder_label(builder);
 	KTRACE_EMIT(builder, CONTEXT, .mode = KTRACE_CONTEXT_VALUE, .dst = value);
 	KTRACE_EMIT(builder, JUMP_MISSING, .dst = done);
 	if (is_timed) {
@@ -173,15 +210,14 @@ static void add_exit(struct plan *plan, const struct ktrace_syscall *syscall, en
 		site.duration = 2;
 		site.tally = 3;
 	}
-	KTRACE_EMIT(builder, PUT, .a = value, .imm = site.words);
-	if (add_captures(plan, &capture, syscall) || is_timed) {
-		place.arg_count = KTRACE_SYSCALL_ARGS;
+	KTRACE_EMIT(builder, PUT, .a = value, .imm = words);
+	if ((!is_in_pieces && add_captures(plan, &capture, syscall)) || is_timed) {
+		site.words = words;
 		ktrace_builder_place(builder, done);
 	} else {
 		builder->insns.count = 0;
-		site.words = 2;
 	}
-	add_site(plan, KTRACE_PROBE_SYSCALL, place, site);
+	add_call_site(plan, &capture, builder->insns.count ? KTRACE_SYSCALL_ARGS : 0, site);
 }
 
 /* The key is the site, and then twice the subcall plus one for a failure. */
@@ -306,13 +342,20 @@ static int create_maps(struct ktrace_syscall_probes *probes, struct ktrace_sessi
 }
 
 static int attach_group(struct ktrace_syscall_probes *probes, struct ktrace_session *session,
-			const struct group *group)
+			struct group *group)
 {
 	const struct ktrace_builder *builder = &group->builder;
+	const struct ktrace_place_piece *pieces = group->pieces.items;
 	int result = builder->insns.count ? ktrace_program_load(session, builder->insns.items,
 								builder->insns.count, 0)
 					  : KTRACE_PROGRAM_RECORD;
 
+	ktrace_array_for_each(place, &group->places) {
+		if (place->piece_count) {
+			place->pieces = (uintptr_t)pieces;
+			pieces += place->piece_count;
+		}
+	}
 	if (result >= 0)
 		result = ktrace_attach(session, group->kind, result, group->places.items,
 				       group->places.count);
@@ -363,6 +406,7 @@ int ktrace_syscall_probes_attach(struct ktrace_syscall_probes *probes,
 	ktrace_array_for_each(group, &plan.groups) {
 		ktrace_builder_free(&group->builder);
 		free(group->places.items);
+		free(group->pieces.items);
 		free(group->sites.items);
 	}
 	ktrace_builder_free(&plan.builder);

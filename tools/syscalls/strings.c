@@ -176,11 +176,23 @@ void ktrace_note_path(struct ktrace_view *view, const char *path, size_t length)
 			view->is_on_path = true;
 }
 
+uint32_t ktrace_capture_limit(const struct ktrace_capture *capture,
+			      const struct ktrace_shape *shape)
+{
+	if (shape->capture == ktrace_capture_string)
+		return shape->count ?: capture->style->string_limit;
+	if (capture->style->dumps & capture->syscall->traits)
+		return UINT32_MAX;
+	/* One byte more, in case it is the NUL that ends a value. */
+	return shape->print == ktrace_print_path_buffer ? PATH_MAX
+							: capture->style->string_limit + 1;
+}
+
 void ktrace_capture_string(struct ktrace_capture *capture, const struct ktrace_shape *shape,
 			   unsigned int index)
 {
 	ktrace_capture_bytes(capture, ktrace_capture_value(capture, index), 0,
-			     shape->count ?: capture->style->string_limit, KTRACE_STRING);
+			     ktrace_capture_limit(capture, shape), KTRACE_STRING);
 }
 
 /* One string can have been captured twice, with two limits: as a path, and in a list. */
@@ -250,13 +262,8 @@ void ktrace_capture_buffer(struct ktrace_capture *capture, const struct ktrace_s
 {
 	uint16_t address = ktrace_capture_value(capture, index);
 	uint16_t length = ktrace_capture_length(capture, shape);
-	/* One byte more, in case it is the NUL that ends a value. */
-	uint32_t most = capture->style->string_limit + 1;
 
-	if (shape->print == ktrace_print_path_buffer)
-		most = PATH_MAX;
-	if (!(capture->style->dumps & capture->syscall->traits))
-		length = ktrace_capture_least(capture, length, 0, most);
+	length = ktrace_capture_least(capture, length, 0, ktrace_capture_limit(capture, shape));
 	ktrace_capture_bytes(capture, address, length, 0, 0);
 }
 

@@ -22,6 +22,17 @@ static const struct ktrace_names wide_locks = { .list = (const struct ktrace_con
 							NAMED(SET_LOCK_WAITING_64, F_SETLKW64),
 							{} } };
 
+/* The kernel does not look beyond a name of full length, so that counts as cut. */
+static void print_new_name(struct ktrace_view *view, const struct ktrace_shape *shape,
+			   uint64_t value)
+{
+	const struct ktrace_field *field = ktrace_find(view, value, 0, KTRACE_FIELD_STRING);
+
+	ktrace_print_string(view, shape, value);
+	if (field && field->size == shape->count && !(field->flags & KTRACE_FIELD_CUT))
+		put(view, "...");
+}
+
 static void print_wake_operation(struct ktrace_view *view, const struct ktrace_shape *shape,
 				 uint64_t value)
 {
@@ -75,7 +86,7 @@ static const struct ktrace_variant fcntl_commands[] = {
 };
 
 #define PRCTL(...)	ARGS(ENUM(prctl), __VA_ARGS__)
-#define TASK_NAME(...)	REFERENCE(ktrace_print_string, ktrace_capture_string, .count = 15, __VA_ARGS__)
+#define TASK_NAME(printer, ...) REFERENCE(printer, ktrace_capture_string, .count = 15, __VA_ARGS__)
 #define FILTER		IN(STRUCT(M(len, UNSIGNED(2)), M(filter, ADDRESS)))
 
 static const struct ktrace_variant prctl_commands[] = {
@@ -83,8 +94,8 @@ static const struct ktrace_variant prctl_commands[] = {
 	WHEN(PR_CAPBSET_DROP, PRCTL(ENUM(capability))),
 	WHEN(PR_CAP_AMBIENT, PRCTL(ENUM(ambient), ENUM(capability), HEX, HEX), VARIANTS(1,
 	     WHEN(PR_CAP_AMBIENT_CLEAR_ALL, PRCTL(ENUM(ambient), HEX, HEX, HEX)))),
-	WHEN(PR_SET_NAME, PRCTL(TASK_NAME())),
-	WHEN(PR_GET_NAME, PRCTL(TASK_NAME(LATE))),
+	WHEN(PR_SET_NAME, PRCTL(TASK_NAME(print_new_name))),
+	WHEN(PR_GET_NAME, PRCTL(TASK_NAME(ktrace_print_string, LATE))),
 	WHEN(PR_SET_PDEATHSIG, PRCTL(SIGNAL)),
 	WHEN(PR_GET_PDEATHSIG, PRCTL(OUT(SIGNAL))),
 	WHEN(PR_SET_DUMPABLE, PRCTL(ENUM(dumpable))),
