@@ -15,6 +15,8 @@ library_objects := $(call objects,tools/libktrace)
 command_objects := $(call objects,tools/cli)
 inner_objects := $(call objects,$(filter-out tools/cli tools/examples,$(wildcard tools/*)) \
 	tools/syscalls/calls)
+grammar_objects := build/generated/parser.o build/generated/lexer.o
+inner_objects += $(grammar_objects) build/generated/verifier.o
 constant_sets := $(wildcard tools/syscalls/constants/*.sets)
 constant_objects := $(patsubst tools/syscalls/constants/%.sets,build/generated/%.o,$(constant_sets))
 examples := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
@@ -39,6 +41,27 @@ build/generated/names_%.h: tools/syscalls/generate-names
 	$< $* $(CC) $(CPPFLAGS) >$@
 
 $(command_objects) $(inner_objects): | build/generated/constants.h
+$(filter build/tools/lang/%,$(inner_objects)) $(grammar_objects): | build/generated/parser.h
+build/tools/lang/constants.o: build/generated/constant_sets.h
+
+build/generated/parser.c build/generated/parser.h &: tools/lang/parser.y
+	@mkdir -p $(@D)
+	bison -Wall $(WERROR) --header=build/generated/parser.h -o build/generated/parser.c $<
+
+build/generated/lexer.c: tools/lang/lexer.l
+	@mkdir -p $(@D)
+	flex -o $@ $<
+
+$(grammar_objects): %.o: %.c
+	$(CC) $(tool_flags) -Wno-sign-compare $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The module's own verifier, for `ktrace run --check`.
+build/generated/verifier.o: kmod/engine/verifier.c
+	$(CC) $(tool_flags) -Wno-sign-compare $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+build/generated/constant_sets.h: $(constant_sets)
+	@mkdir -p $(@D)
+	sed -nE 's/^([a-z]\w*).*/\&ktrace_\1_names,/p' $^ >$@
 
 build/generated/constants.h: $(constant_sets) tools/syscalls/generate-constants
 	@mkdir -p $(@D)
@@ -49,7 +72,7 @@ build/generated/%.o: tools/syscalls/constants/%.sets tools/syscalls/generate-con
 	tools/syscalls/generate-constants $< $(CC) -D_GNU_SOURCE $(CPPFLAGS) >$(@:.o=.c)
 	$(CC) $(tool_flags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
--include $(shell find build/tools build/selftests build/kmod -name '*.d' 2>/dev/null)
+-include $(shell find build/tools build/generated build/selftests build/kmod -name '*.d' 2>/dev/null)
 
 # Everything but the command line, for the command and the tests to link.
 build/inner.a: $(inner_objects) $(constant_objects)

@@ -21,7 +21,7 @@ static inline void *ktrace_engine_alloc(size_t bytes)
 	return kvzalloc(bytes, GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
 }
 #else
-#include <kernel.h>
+#include <tools/program/kernel.h>
 #endif
 
 #include "uapi/program.h"

@@ -9,6 +9,7 @@ int ktrace_probe_main(int argc, char **argv);
 int ktrace_strace_main(int argc, char **argv);
 int ktrace_record_main(int argc, char **argv);
 int ktrace_report_main(int argc, char **argv);
+int ktrace_run_main(int argc, char **argv);
 int ktrace_list_main(int argc, char **argv);
 int ktrace_status_main(int argc, char **argv);
 int ktrace_why_main(int argc, char **argv);

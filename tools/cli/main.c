@@ -16,6 +16,7 @@ static const struct {
 	{ "strace", ktrace_strace_main, "trace syscalls and signals as strace does" },
 	{ "record", ktrace_record_main, "write a trace to a file, or keep only its newest events" },
 	{ "report", ktrace_report_main, "print a recording as lines, call graphs or pictures" },
+	{ "run", ktrace_run_main, "run a script in bpftrace's language" },
 	{ "list", ktrace_list_main, "list the probes that can be named" },
 	{ "status", ktrace_status_main,
 	  "say whether tracing can work here, and what to do if not" },

@@ -11,6 +11,8 @@ struct ktrace_live_probe {
 	struct ktrace_probe_name name;
 	struct ktrace_resolution resolution;
 	enum ktrace_coverage coverage;
+	uint32_t program; /* its own, in place of the one that all are attached with */
+	bool is_optional; /* the trace goes on if none of its sites can be armed */
 };
 
 /* Starts out zeroed, but for the session. */

@@ -164,16 +164,32 @@ static void tell_skipped(struct ktrace_live_probe *probe, struct survey *survey)
 	probe->coverage = KTRACE_COVERAGE_PARTIAL;
 }
 
+static bool has_gap(const struct ktrace_live_probe *probe, const char *gap)
+{
+	return probe->resolution.gap && !strcmp(probe->resolution.gap, gap);
+}
+
 static int tell_gap(const struct ktrace_live *live, const struct ktrace_live_probe *probe)
 {
 	const char *gap = probe->resolution.gap;
+	size_t others = 0;
 
 	if (live->requires_complete && probe->coverage != KTRACE_COVERAGE_COMPLETE)
 		return ktrace_fail(-ERANGE,
 				   "%s: coverage is %s, and --require-complete was given%s%s",
 				   probe->name.typed, ktrace_coverage_name(probe->coverage),
 				   gap ? ": " : "", gap ?: "");
-	if (gap)
+	/* Probes with the same gap share a line, which the last of them writes. */
+	for (size_t i = 0; gap && i < live->probes.count; i++) {
+		if (!has_gap(&live->probes.items[i], gap))
+			continue;
+		if (&live->probes.items[i] > probe)
+			return 0;
+		others += &live->probes.items[i] < probe;
+	}
+	if (others)
+		ktrace_say("%s and %zu more: %s", probe->name.typed, others, gap);
+	else if (gap)
 		ktrace_say("%s: %s", probe->name.typed, gap);
 	return 0;
 }
@@ -189,6 +205,9 @@ static int judge(const struct ktrace_live *live, struct ktrace_live_probe *probe
 	if (probe->resolution.awaits_module)
 		ktrace_say("%s: waiting for module %s to be loaded", probe->name.typed,
 			   probe->name.module);
+	else if (!survey->armed && probe->is_optional)
+		ktrace_say("%s: there is nothing that can be probed, so it will never fire",
+			   probe->name.typed);
 	else if (!survey->armed)
 		return ktrace_fail(-ENOENT, "%s: there is nothing that can be probed",
 				   probe->name.typed);
@@ -201,7 +220,7 @@ int ktrace_plan_attach(struct ktrace_live *live, uint32_t program)
 	int armed = 0, error = 0;
 
 	ktrace_array_for_each(probe, &live->probes) {
-		int id = ktrace_attach(live->session, probe->name.kind, program,
+		int id = ktrace_attach(live->session, probe->name.kind, probe->program ?: program,
 				       probe->resolution.places.items,
 				       probe->resolution.places.count);
 

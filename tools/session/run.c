@@ -111,14 +111,16 @@ static int start(struct ktrace_trace *trace)
 	error = error ?: trace->steps->size(trace, &setup);
 	error = error ?: ktrace_open(&trace->live.session, &setup);
 	error = error ?: trace->steps->attach(trace);
-	if (!error && options->command)
+	if (!error && options->command && !trace->command.pid)
 		error = ktrace_command_spawn(&trace->command);
 	error = error ?: ktrace_user_watch(trace);
 	error = error ?: set_target(trace, !(setup.flags & KTRACE_SETUP_NO_WAIT));
 	if (!error && trace->live.wants_unwinder)
 		error = open_unwinder(trace);
 	error = error ?: trace->steps->open_output(trace);
-	error = error ?: ktrace_start(trace->live.session);
+	if (error || trace->is_over)
+		return error;
+	error = ktrace_start(trace->live.session);
 	if (error)
 		return error;
 	ktrace_stream_set_clock(&trace->live.stream, ktrace_ticks_per_second(trace->live.session));
@@ -175,7 +177,9 @@ static int run(struct ktrace_trace *trace)
 	ktrace_user_tell_exit(trace);
 	error = error ?: trace->steps->finish(trace);
 	error = check_output(trace) ?: error;
-	/* If the trace ended first, the command goes on untraced. */
+	/* If the trace ended first, the command otherwise goes on untraced. */
+	if (trace->command.pid && trace->options->ends_command)
+		kill(trace->command.pid, trace->is_over ? SIGKILL : SIGTERM);
 	if (trace->command.pid)
 		status = ktrace_command_wait(&trace->command);
 	return error ?: status;

@@ -18,6 +18,7 @@ struct ktrace_trace {
 	struct ktrace_command command;
 	struct ktrace_user_watch user_watch;
 	int site_count; /* of the named probes */
+	bool is_over;	/* before it started, so only its last step is left */
 };
 
 /* In the order of their first calls. */

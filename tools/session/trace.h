@@ -26,6 +26,7 @@ struct ktrace_trace_options {
 	bool confines_user_probes; /* with @all: but those go only into the command or process */
 	enum ktrace_target_kind tree_kind; /* how much of each tree; zero for all */
 	bool until_empty;		   /* the trace goes on while any task of the trees does */
+	bool ends_command;		   /* with SIGTERM, if the trace ends first */
 	const char *user;
 	char *const *variables; /* as in struct ktrace_command */
 

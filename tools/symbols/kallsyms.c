@@ -19,7 +19,7 @@ static uint64_t parse_address(const char *digits)
 }
 
 /* "ffffffffc0001000 t name\t[module]" */
-static void add_line(struct ktrace_kallsyms *kallsyms, char *line, char *end)
+static void add_line(struct ktrace_kallsyms *kallsyms, char *line, char *end, bool with_data)
 {
 	char *name = line + ADDRESS_DIGITS + 3, *module = NULL;
 	struct ktrace_symbol *symbol;
@@ -28,7 +28,7 @@ static void add_line(struct ktrace_kallsyms *kallsyms, char *line, char *end)
 	if (name >= end)
 		return;
 	type = name[-2] | ('a' - 'A');
-	if ((type != 't' && type != 'w') || !strncmp(name, "__pfx_", 6) ||
+	if ((type != 't' && type != 'w' && !with_data) || !strncmp(name, "__pfx_", 6) ||
 	    !strncmp(name, "__cfi_", 6))
 		return;
 	if (end[-1] == ']' && (module = strstr(name, "\t["))) {
@@ -47,7 +47,7 @@ static void add_line(struct ktrace_kallsyms *kallsyms, char *line, char *end)
 		kallsyms->init_end = symbol->address;
 }
 
-int ktrace_kallsyms_read(struct ktrace_kallsyms *kallsyms, const char *path)
+static int read_symbols(struct ktrace_kallsyms *kallsyms, const char *path, bool with_data)
 {
 	char *line, *end;
 	int error;
@@ -58,9 +58,19 @@ int ktrace_kallsyms_read(struct ktrace_kallsyms *kallsyms, const char *path)
 		return error;
 	for (line = kallsyms->text; (end = strchr(line, '\n')); line = end + 1) {
 		*end = '\0';
-		add_line(kallsyms, line, end);
+		add_line(kallsyms, line, end, with_data);
 	}
 	return 0;
+}
+
+int ktrace_kallsyms_read(struct ktrace_kallsyms *kallsyms, const char *path)
+{
+	return read_symbols(kallsyms, path, false);
+}
+
+int ktrace_kallsyms_read_all(struct ktrace_kallsyms *kallsyms)
+{
+	return read_symbols(kallsyms, KTRACE_KALLSYMS, true);
 }
 
 void ktrace_kallsyms_free(struct ktrace_kallsyms *kallsyms)

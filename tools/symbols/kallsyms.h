@@ -25,7 +25,9 @@ struct ktrace_kallsyms {
 #define KTRACE_KALLSYMS "/proc/kallsyms"
 
 int ktrace_kallsyms_read(struct ktrace_kallsyms *kallsyms, const char *path);
-/* The same for the running kernel, from a cache where that is current. */
+/* The running kernel's, with its data too. */
+int ktrace_kallsyms_read_all(struct ktrace_kallsyms *kallsyms);
+/* Its text symbols, from a cache where that is current. */
 int ktrace_kallsyms_get(struct ktrace_kallsyms *kallsyms);
 void ktrace_kallsyms_free(struct ktrace_kallsyms *kallsyms);
 

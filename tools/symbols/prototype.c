@@ -68,7 +68,8 @@ static struct ktrace_btf *file_for(struct ktrace_prototypes *prototypes, const c
 
 	libbpf_set_print(NULL);
 	path = ktrace_format(KTRACE_BTF_FOLDER "%s", module);
-	btf = btf__parse_raw_split(path, base ? base->btf : NULL);
+	btf = base ? btf__parse_raw_split(path, base->btf)
+		   : btf__parse(getenv("BPFTRACE_BTF") ?: path, NULL);
 	free(path);
 	/* A failure is not remembered: the module may be loaded later. */
 	if (!btf)
@@ -208,6 +209,13 @@ const struct ktrace_prototype *ktrace_prototype_of_tracepoint(struct ktrace_prot
 
 	free(iterator);
 	return prototype;
+}
+
+const struct btf *ktrace_prototypes_btf(struct ktrace_prototypes *prototypes, const char *module)
+{
+	struct ktrace_btf *file = file_for(prototypes, module);
+
+	return file ? file->btf : NULL;
 }
 
 void ktrace_prototypes_free(struct ktrace_prototypes *prototypes)

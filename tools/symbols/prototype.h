@@ -52,6 +52,9 @@ const struct ktrace_prototype *ktrace_prototype_find(struct ktrace_prototypes *p
 						     const char *module, const char *function);
 const struct ktrace_prototype *ktrace_prototype_of_tracepoint(struct ktrace_prototypes *prototypes,
 							      const char *group, const char *name);
+
+/* The BTF of a module, or of KTRACE_VMLINUX; NULL if there is none. */
+const struct btf *ktrace_prototypes_btf(struct ktrace_prototypes *prototypes, const char *module);
 void ktrace_prototypes_free(struct ktrace_prototypes *prototypes);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The little of the kernel that kmod/engine uses, for one thread in user space. */
-#ifndef KTRACE_SELFTESTS_KERNEL_H
-#define KTRACE_SELFTESTS_KERNEL_H
+#ifndef KTRACE_PROGRAM_KERNEL_H
+#define KTRACE_PROGRAM_KERNEL_H
 
 #include <errno.h>
 #include <stdbool.h>
