@@ -29,6 +29,7 @@
 #include "kmod/strays.h"
 
 struct ktrace_session {
+	struct rcu_head rcu; /* kfree_rcu() needs it in the first 4 KiB */
 	struct kref ref;
 	struct mutex lock;
 	unsigned int slot;
@@ -66,8 +67,6 @@ struct ktrace_session {
 
 	u32 map_count;
 	struct ktrace_map *maps[KTRACE_MAX_MAPS];
-
-	struct rcu_head rcu;
 };
 
 extern unsigned long ktrace_running;
