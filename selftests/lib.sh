@@ -13,6 +13,11 @@ skip() {
 	exit 0
 }
 
+# only_on MACHINE REASON
+only_on() {
+	[[ $HOSTTYPE == "$1" ]] || skip "only on $1: $2"
+}
+
 expect_equal() {
 	[[ $1 == "$2" ]] || fail "expected '$1', got '$2'"
 }

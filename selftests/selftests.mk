@@ -12,13 +12,21 @@ support_objects := $(call objects,selftests/support)
 test_flags = -Iselftests -Iselftests/unit/kernel \
 	-isystem $(shell tools/vm/fetch-kernel source)/tools/testing/selftests
 
+# scripts/cross-make sets TRIPLET. The workloads are built with these, whatever CC is.
+target := $(TRIPLET:%=%-)
+gcc := $(target)gcc
+clang := clang $(TRIPLET:%=--target=%)
+is_arm64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine))
+gcc32 = $(if $(is_arm64),arm-linux-gnueabihf-gcc,\
+	$(CC) -m32 -idirafter /usr/include/$(shell $(CC) -dumpmachine))
+
 helpers := build/selftests/fixture-call build/selftests/syscall-arities
 
-selftests: $(unit_tests) $(guest_tests) $(helpers) build/selftests/i386
+selftests: $(unit_tests) $(guest_tests) $(helpers) build/selftests/compat
 
-build/selftests/i386: selftests/i386.c
+build/selftests/compat: selftests/compat.c
 	@mkdir -p $(@D)
-	$(CC) -m32 -static $(warnings) $(CFLAGS) -o $@ $<
+	$(gcc32) -static $(warnings) $(CFLAGS) -o $@ $<
 
 build/selftests/%.o: extra_flags = $(test_flags) -Wno-missing-prototypes
 
@@ -58,7 +66,7 @@ build/selftests/strace/%: selftests/strace/%.c
 
 build/selftests/strace/calls32: selftests/strace/calls.c
 	@mkdir -p $(@D)
-	$(CC) -m32 -idirafter /usr/include/$(shell $(CC) -dumpmachine) -D_GNU_SOURCE $(warnings) \
+	$(gcc32) -D_GNU_SOURCE $(warnings) \
 		-Wno-unused-result -Wno-stringop-overread -O1 -static -o $@ $<
 
 include selftests/corpus/corpus.mk

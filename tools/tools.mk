@@ -5,7 +5,7 @@ packages := libbpf libdw libelf capstone json-c zlib
 
 warnings := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wvla $(WERROR)
-tool_flags = -std=gnu11 -D_GNU_SOURCE -DKTRACE_VERSION='"$(VERSION)"' -I. -Itools -Ibuild \
+tool_flags = -std=gnu11 -fsigned-char -D_GNU_SOURCE -DKTRACE_VERSION='"$(VERSION)"' -I. -Itools -Ibuild \
 	$(warnings) $(shell pkg-config --cflags $(packages))
 tool_libs = $(shell pkg-config --libs $(packages)) $(static_libs)
 static_libs := -Wl,-liberty

@@ -43,7 +43,7 @@ test_json_arguments_follow_the_prototype() {
 }
 
 test_i386_program_has_its_own_names() {
-	expect_status 0 ktrace probe --json syscall:dup2 -- build/selftests/i386
+	expect_status 0 ktrace probe --json syscall:dup2 -- build/selftests/compat
 	expect_equal '["i386","dup2",[4294967295,7],-9]' "$(query '.[0] | [.abi, .name, .args, .ret]')"
 }
 

@@ -369,7 +369,7 @@ TEST_F_TIMEOUT(program, stacks_start_at_the_probe_and_are_interned, PATIENCE_S)
 		EXPECT_STREQ(i % 2 ? "fixture_ioctl" : "fixture_target",
 			     function_at(&kallsyms, words[1]));
 		EXPECT_STREQ("fixture_ioctl", function_at(&kallsyms, caller[0]));
-		EXPECT_STREQ("__x64_sys_ioctl", function_at(&kallsyms, caller[1]));
+		EXPECT_STREQ(SYSCALL_FUNCTION("ioctl"), function_at(&kallsyms, caller[1]));
 	}
 	EXPECT_EQ(2, ktrace_map_read(self->session, stacks, 0, &entries));
 }
@@ -403,7 +403,7 @@ TEST_F_TIMEOUT(program, stacks_are_right_across_a_tail_call, PATIENCE_S)
 
 		EXPECT_EQ(site, event->site);
 		EXPECT_STREQ("fixture_ioctl", function_at(&kallsyms, caller[0]));
-		EXPECT_STREQ("__x64_sys_ioctl", function_at(&kallsyms, caller[1]));
+		EXPECT_STREQ(SYSCALL_FUNCTION("ioctl"), function_at(&kallsyms, caller[1]));
 	}
 }
 

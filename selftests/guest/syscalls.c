@@ -61,12 +61,6 @@ TEST_F(call, has_arguments_and_value)
 	EXPECT_EQ(0U, drain(self->session).events);
 }
 
-static long int80(long number, long first, long second)
-{
-	asm volatile("int $0x80" : "+a"(number) : "b"(first), "c"(second) : "memory");
-	return number;
-}
-
 /* 63 is uname natively, and dup2 in the i386 table. */
 static int mix_abis(void)
 {
@@ -78,6 +72,8 @@ TEST_F(call, abi_is_judged_for_each_call)
 {
 	const struct ktrace_event *event;
 
+	if (!IS_X86)
+		SKIP(return, "only x86 mixes ABIs in one program");
 	watch(self->session, KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_NATIVE, I386_DUP2), 1);
 	watch(self->session, KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_COMPAT, I386_DUP2), 2);
 	trace_to_end(self->session, spawn(mix_abis));
@@ -149,7 +145,7 @@ static int take_signal_and_fork(void)
 {
 	signal(SIGUSR1, ignore);
 	kill(getpid(), SIGUSR1);
-	if (!syscall(SYS_fork))
+	if (!syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0))
 		syscall(SYS_exit, 9);
 	wait(NULL);
 	return 0;
@@ -157,7 +153,7 @@ static int take_signal_and_fork(void)
 
 TEST_F(call, that_returns_oddly_counts_once)
 {
-	const unsigned int numbers[] = { SYS_rt_sigreturn, SYS_fork, SYS_exit, SYS_exit_group,
+	const unsigned int numbers[] = { SYS_rt_sigreturn, SYS_clone, SYS_exit, SYS_exit_group,
 					 KTRACE_SYSCALL_OTHER };
 	const struct ktrace_event *event;
 
@@ -177,15 +173,15 @@ TEST_F(call, that_returns_oddly_counts_once)
 
 static int block_for_ever(void)
 {
-	return pause();
+	return syscall(SYS_ppoll, NULL, 0, NULL, NULL);
 }
 
 TEST_F(call, that_outlasts_the_session_is_unfinished)
 {
 	pid_t child = spawn(block_for_ever);
 
-	watch(self->session, SYS_pause, 0);
-	attach_syscall(self->session, KTRACE_PROBE_SYSCALL_ENTRY, KTRACE_PROGRAM_RECORD, SYS_pause,
+	watch(self->session, SYS_ppoll, 0);
+	attach_syscall(self->session, KTRACE_PROBE_SYSCALL_ENTRY, KTRACE_PROGRAM_RECORD, SYS_ppoll,
 		       0);
 	start_on(self->session, child);
 	let_go(child);
@@ -199,7 +195,7 @@ TEST_F(call, that_outlasts_the_session_is_unfinished)
 static int ask_for_parent(void)
 {
 	for (int i = 0; i < 5000; i++)
-		if (syscall(SYS_getppid) != int80(I386_GETPPID, 0, 0))
+		if (syscall(SYS_getppid) != (IS_X86 ? int80(I386_GETPPID, 0, 0) : getppid()))
 			return 1;
 	return 0;
 }
@@ -209,6 +205,7 @@ TEST_F_TIMEOUT(call, reaches_each_session_once, PATIENCE_S)
 	struct ktrace_session *tiny =
 		open_session(.ring_bytes = 4096, .flags = KTRACE_SETUP_NO_WAIT);
 	pid_t child = spawn(ask_for_parent);
+	uint64_t native = IS_X86 ? 5000 : 10000;
 	struct drained drained;
 
 	watch(self->session, SYS_getppid, 0);
@@ -220,8 +217,8 @@ TEST_F_TIMEOUT(call, reaches_each_session_once, PATIENCE_S)
 	EXPECT_EQ(10000U, drain(self->session).events);
 	drained = drain(tiny);
 	EXPECT_GT(drained.lost, 0U);
-	EXPECT_EQ(5000U, drained.events + drained.lost);
-	EXPECT_EQ(5000U, counters_of(tiny, 0).hits);
+	EXPECT_EQ(native, drained.events + drained.lost);
+	EXPECT_EQ(native, counters_of(tiny, 0).hits);
 	EXPECT_EQ(drained.lost, counters_of(tiny, 0).lost[KTRACE_LOST_RING]);
 }
 

@@ -77,7 +77,7 @@ test_damaged_files() {
 	expect_in "$work/err" 'bad is .*truncated'
 	expect_status 2 ktrace list "uprobe:$0:*"
 	expect_in "$work/err" 'not an ELF file'
-	expect_status 2 ktrace list uprobe:build/selftests/i386:main
+	expect_status 2 ktrace list uprobe:build/selftests/compat:main
 	expect_in "$work/err" 'not x86-64 code'
 }
 

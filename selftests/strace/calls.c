@@ -66,7 +66,7 @@ static void use_files(void)
 	inotify_add_watch(inotify_init1(IN_CLOEXEC), "/dev", IN_CREATE | IN_MODIFY);
 	munmap(mremap(mmap(NULL, 4096, PROT_NONE, MAP_SHARED, file, 0), 4096, 8192, MREMAP_MAYMOVE),
 	       8192);
-	syscall(SYS_open, 1, O_RDONLY);
+	syscall(SYS_openat, AT_FDCWD, 1, O_RDONLY);
 	syscall(600, 1, 2, 3, 4, 5, 6);
 }
 

@@ -18,6 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../support/arch.h"
+
 #define PAGE 4096
 #define WORDS 5000
 
@@ -56,11 +58,9 @@ static void large(void)
 	execv("/bin/true", words);
 }
 
-static void int80(void)
+static void mixed(void)
 {
-	long number = 6; /* close */
-
-	asm volatile("int $0x80" : "+a"(number) : "b"(0xff0000004dL) : "r8", "r9", "r10", "r11");
+	int80(6, 0xff0000004dL, 0); /* close */
 	close(78);
 }
 
@@ -114,7 +114,7 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = { { "strings", strings }, { "large", large },
-		      { "int80", int80 },     { "thread-exec", thread_exec },
+		      { "int80", mixed },     { "thread-exec", thread_exec },
 		      { "denied", denied },   { "hop", hop },
 		      { "flood", flood } };
 

@@ -15,6 +15,7 @@
 
 #include "fixtures/fixture.h"
 #include "program/builder.h"
+#include "support/arch.h"
 
 /* Emulation under KASAN is slow. No test passes by waiting this out. */
 #define PATIENCE_S 240
