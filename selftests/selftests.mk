@@ -71,3 +71,4 @@ build/selftests/strace/calls32: selftests/strace/calls.c
 
 include selftests/corpus/corpus.mk
 include selftests/user/user.mk
+include selftests/lang/lang.mk

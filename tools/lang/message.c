@@ -57,6 +57,7 @@ static void quote(const char *from, const char *to, char mark, FILE *line, FILE 
 static void show_line(const char *line, const char *start, const char *end)
 {
 	const char *line_end = start + strcspn(start, "\r\n");
+	const char *second = start + 1;
 	char *marks = NULL;
 	size_t size;
 	FILE *out = open_memstream(&marks, &size);
@@ -64,11 +65,13 @@ static void show_line(const char *line, const char *start, const char *end)
 	if (!out)
 		return;
 	end = MIN(MIN(end, line_end), start + CONTEXT_BYTES);
+	while (second < end && (*second & 0xc0) == 0x80)
+		second++;
 	fputs("  ", stderr);
 	quote(start - MIN(start - line, CONTEXT_BYTES), start, ' ', stderr, out);
 	putc('^', out);
-	quote(start, MIN(start + 1, end), 0, stderr, out);
-	quote(start + 1, end, '~', stderr, out);
+	quote(start, MIN(second, end), 0, stderr, out);
+	quote(second, end, '~', stderr, out);
 	quote(end, end + MIN(line_end - end, CONTEXT_BYTES), 0, stderr, out);
 	fclose(out);
 	fprintf(stderr, "\n  %s\n", marks);

@@ -193,6 +193,9 @@ struct ktrace_lexeme ktrace_tokens_next(struct ktrace_tokens *tokens)
 		token.kind = TOKEN_NAME;
 	else if (token.kind == TOKEN_NAME && starts_cast(tokens, token.text))
 		token.kind = TOKEN_TYPE_NAME;
+	else if (token.kind == '/' && tokens->opener == TOKEN_PREDICATE && !tokens->depth &&
+		 !peek(tokens))
+		token.kind = TOKEN_PREDICATE_END;
 	else if (!token.kind)
 		token.span = tokens->last.span;
 	follow_nesting(tokens, token);
