@@ -3,6 +3,7 @@
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION=//p' dkms.conf)
 SONAME := libktrace.so.0
+SYMBOLS_SONAME := libktrace-symbols.so.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MODULE_DIR ?= build/modules/host
@@ -19,12 +20,13 @@ cross := $(findstring arm64,$(KERNEL))
 guest_make = $(if $(cross),scripts/cross-make,$(MAKE)) -s $(parallel)
 
 .PHONY: all module tools install install-module install-tools clean
-.PHONY: demo vm test lint bench guest
+.PHONY: demo vm test test-fleet lint bench guest
 .DELETE_ON_ERROR:
 
 all: module tools
 
 include tools/tools.mk
+include tools/install.mk
 include selftests/selftests.mk
 
 module:
@@ -72,6 +74,11 @@ test:
 	@for kernel in $(TEST_KERNELS); do $(MAKE) guest-corpus KERNEL=$$kernel || exit; done
 	@$(MAKE) -s $(parallel) selftests
 	@selftests/run --lint --native $(TEST_KERNELS)
+
+test-fleet:
+	@scripts/install-packages tools vm fleet
+	@$(MAKE) -s $(parallel) tools
+	@selftests/tap 7200 fleet=selftests/fleet/run
 
 bench: guest
 	@scripts/install-packages bench

@@ -1,32 +1,31 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The command, the library and the examples.
+# The command, the libraries and the examples.
 
 packages := libbpf libdw libelf capstone json-c zlib
 
 warnings := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wvla $(WERROR)
 tool_flags = -std=gnu11 -fsigned-char -D_GNU_SOURCE -DKTRACE_VERSION='"$(VERSION)"' -I. -Itools -Ibuild \
-	$(warnings) $(shell pkg-config --cflags $(packages))
+	-fPIC -fno-semantic-interposition $(warnings) $(shell pkg-config --cflags $(packages))
 tool_libs = $(shell pkg-config --libs $(packages)) $(static_libs)
 static_libs := -Wl,-liberty
 
 objects = $(patsubst %.c,build/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 library_objects := $(call objects,tools/libktrace)
 command_objects := $(call objects,tools/cli)
-inner_objects := $(call objects,$(filter-out tools/cli tools/examples,$(wildcard tools/*)) \
-	tools/syscalls/calls)
+symbols_objects := $(call objects,tools/libktrace-symbols)
+inner_objects := $(call objects,tools/syscalls/calls \
+	$(filter-out tools/cli tools/examples tools/libktrace-symbols,$(wildcard tools/*)))
 grammar_objects := build/generated/parser.o build/generated/lexer.o
 inner_objects += $(grammar_objects) build/generated/verifier.o
 constant_sets := $(wildcard tools/syscalls/constants/*.sets)
 constant_objects := $(patsubst tools/syscalls/constants/%.sets,build/generated/%.o,$(constant_sets))
-examples := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
+examples := build/examples/bare_reader build/examples/library_reader
 
 # The examples build as a user's program does, against the installed layout.
-headers := $(addprefix build/include/ktrace/,libktrace.h $(wildcard uapi/*.h))
+headers := $(addprefix build/include/ktrace/,libktrace.h libktrace-symbols.h $(wildcard uapi/*.h))
 
 tools: build/ktrace build/libktrace.a build/$(SONAME) $(headers) $(examples)
-
-$(library_objects): extra_flags := -fPIC -fno-semantic-interposition
 
 build/%.o: %.c
 	@mkdir -p $(@D)
@@ -91,11 +90,26 @@ build/generated/deferred.s: $(command_objects) build/inner.a scripts/defer-libra
 build/ktrace: $(command_objects) $(deferred) build/inner.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(if $(deferred),$(static_libs),$(tool_libs))
 
+build/ktrace-linked: $(command_objects) build/inner.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(tool_libs)
+
+$(symbols_objects): extra_flags := -Ibuild/include
+$(symbols_objects): | $(headers)
+
+# libktrace comes before the archive, so that both libraries share one ktrace_error().
+build/$(SYMBOLS_SONAME): $(symbols_objects) build/$(SONAME) build/inner.a \
+		tools/libktrace-symbols/libktrace-symbols.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter build/%,$^) -Wl,--as-needed $(tool_libs) \
+		-Wl,-soname,$(@F),--version-script=$(lastword $^),--no-undefined
+
 build/$(SONAME): $(library_objects) tools/libktrace/libktrace.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(library_objects) \
 		-Wl,-soname,$(SONAME),--version-script=tools/libktrace/libktrace.map,--no-undefined
 
 build/include/ktrace/libktrace.h: tools/libktrace/libktrace.h
+	install -Dm644 $< $@
+
+build/include/ktrace/libktrace-symbols.h: tools/libktrace-symbols/libktrace-symbols.h
 	install -Dm644 $< $@
 
 build/include/ktrace/uapi/%: uapi/%
@@ -104,13 +118,3 @@ build/include/ktrace/uapi/%: uapi/%
 build/examples/%: tools/examples/%.c $(headers) build/libktrace.a
 	@mkdir -p $(@D)
 	$(CC) -Ibuild/include $(warnings) $(CFLAGS) $(LDFLAGS) -o $@ $< build/libktrace.a
-
-install-tools: tools
-	install -Dm755 -t '$(DESTDIR)$(PREFIX)/bin' build/ktrace
-	install -Dm644 -t '$(DESTDIR)$(LIBDIR)' build/libktrace.a build/$(SONAME)
-	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libktrace.so'
-	install -Dm644 -t '$(DESTDIR)$(PREFIX)/include/ktrace' tools/libktrace/libktrace.h
-	install -Dm644 -t '$(DESTDIR)$(PREFIX)/include/ktrace/uapi' uapi/*.h
-	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
-		tools/libktrace/ktrace.pc.in >'$(DESTDIR)$(LIBDIR)/pkgconfig/ktrace.pc'

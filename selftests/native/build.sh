@@ -48,6 +48,11 @@ test_install_has_the_module_and_builds_the_examples() {
 	cc -o "$work/shared" tools/examples/library_reader.c "${flags[@]}"
 	cc -o "$work/static" -static tools/examples/library_reader.c "${flags[@]}"
 	cc -o "$work/bare" tools/examples/bare_reader.c "${flags[0]}"
+	read -ra flags < <(pkg-config --cflags --libs ktrace ktrace-symbols)
+	cc -o "$work/named" tools/examples/named_reader.c "${flags[@]}"
+	diff <(grep -oE '\bktrace_symbols_\w+\(' tools/libktrace-symbols/*.h | tr -d '(' | sort -u) \
+		<(nm -D --defined-only "$work"/opt/ktrace/lib/libktrace-symbols.so |
+			sed -n 's/.* T \(\w*\)@@.*/\1/p' | sort)
 	readelf -d "$work/shared" >"$work/out"
 	expect_in "$work/out" 'NEEDED.*libktrace\.so\.0'
 	expect_equal libc.so.6 "$(objdump -p "$work/opt/ktrace/lib/libktrace.so" |
