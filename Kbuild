@@ -5,6 +5,7 @@ ktrace-y := $(addprefix kmod/, \
 	backlog.o blocked.o clock.o control.o device.o fetches.o files.o hit.o hotplug.o listing.o \
 	machine.o maps.o modules.o paths.o pieces.o places.o probe.o programs.o report.o ring.o \
 	rings.o session.o site.o strays.o target.o tasks.o tracepoint.o user_stack.o wait.o \
+	providers/blacklist.o providers/graph.o providers/hooks.o \
 	providers/filter.o providers/frames.o providers/function.o providers/kprobe.o \
 	providers/syscall.o providers/task.o providers/timer.o providers/tracepoint.o \
 	providers/uprobe.o providers/user_calls.o providers/user_hit.o \

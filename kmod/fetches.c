@@ -98,7 +98,7 @@ bool ktrace_fetch_arg(const struct ktrace_hit *hit, u64 n, u64 *value)
 	if (arg.kind == KTRACE_ARG_CONSTANT || site->kind == KTRACE_PROBE_RETURN)
 		return arg.kind == KTRACE_ARG_CONSTANT;
 	if (arg.kind == KTRACE_ARG_SLOT)
-		return site->kind == KTRACE_PROBE_ENTRY &&
+		return ktrace_kind_is_function(site->kind) &&
 		       ktrace_host_read(value,
 					ktrace_arch_arg_address(hit->regs, saved_at(site), arg.index),
 					sizeof(*value), 0);
@@ -176,7 +176,7 @@ unsigned int ktrace_host_stack(const struct ktrace_hit *hit, u64 *frames, unsign
 	/* A tracepoint's handler keeps its slots on the stack. perf says where its own frames end. */
 	if (site->provider->saved == KTRACE_SAVED_NONE && hit->slots)
 		return ktrace_arch_stack_above(regs, hit->slots, frames, room);
-	if (site->kind == KTRACE_PROBE_ENTRY)
+	if (ktrace_kind_is_function(site->kind) && site->kind != KTRACE_PROBE_RETURN)
 		return ktrace_arch_stack(regs, saved_at(site), site->hook, frames, room);
 	if (!regs || site->provider->saved == KTRACE_SAVED_USER ||
 	    (site->provider->saved == KTRACE_SAVED_ALL && user_mode(regs)))

@@ -196,6 +196,26 @@ void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, st
 	ktrace_station_give_back(station->hit.site->stations, station);
 }
 
+bool ktrace_hit_passes(const struct ktrace_site *site, struct ktrace_task *task,
+		       struct pt_regs *regs)
+{
+	struct ktrace_station *station = ktrace_station_take(site->stations);
+	bool passes;
+
+	if (unlikely(!station)) {
+		this_cpu_inc(site->tally->missed[KTRACE_MISSED_RECURSION]);
+		return false;
+	}
+	station->hit = (struct ktrace_hit){ site, task, regs, ktrace_arch_arg_words(regs), 0,
+					    site->probe->session };
+	ktrace_draft_reset(&station->machine.draft, false);
+	passes = ktrace_interpret(&station->machine, site->program) != KTRACE_OUTCOME_DROP;
+	ktrace_station_give_back(site->stations, station);
+	if (!passes)
+		this_cpu_inc(site->tally->filtered);
+	return passes;
+}
+
 int ktrace_hit_run_once(struct ktrace_session *session, const struct ktrace_program *program)
 {
 	static const struct ktrace_provider no_provider;

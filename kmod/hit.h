@@ -68,9 +68,37 @@ void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, st
 		    const u64 *slots, u64 entered, bool may_wait);
 int ktrace_hit_run_once(struct ktrace_session *session, const struct ktrace_program *program);
 
+/* Runs a function's program for its verdict alone, and counts the call unless that is yes. */
+bool ktrace_hit_passes(const struct ktrace_site *site, struct ktrace_task *task,
+		       struct pt_regs *regs);
+
 /* For a provider that drafts a record by itself. It is counted as a hit. */
 void ktrace_hit_deliver(const struct ktrace_hit *hit, const struct ktrace_draft *draft, u16 flags,
 			bool waits);
+
+/* Begins a record with the site's header, if nothing stands in the way. The caller commits. */
+static __always_inline bool ktrace_hit_reserve(const struct ktrace_site *site,
+					       const struct ktrace_task *task,
+					       struct ktrace_ring *ring, size_t size,
+					       struct ktrace_record **record, u64 *ticks)
+{
+	unsigned long head = local_read(&ring->reserved), end = head + size;
+
+	if (unlikely(!ktrace_clock_is_inline() || ring->named != task->name_id ||
+		     end > ring->limit))
+		return false;
+
+	ktrace_ring_enter(ring);
+	*ticks = ktrace_arch_ticks();
+	if (unlikely(!ktrace_ring_claim(ring, head, end))) {
+		ktrace_ring_commit(ring);
+		return false;
+	}
+	*record = ktrace_ring_at(ring, head);
+	(*record)->ticks = *ticks;
+	memcpy((void *)*record + sizeof(*ticks), &site->header, sizeof(site->header));
+	return true;
+}
 
 /* Writes the default record and @more straight into the ring, if nothing stands in the way. */
 static __always_inline bool ktrace_hit_record_with(const struct ktrace_site *site,
@@ -80,26 +108,14 @@ static __always_inline bool ktrace_hit_record_with(const struct ktrace_site *sit
 						   const u64 *more, size_t more_count)
 {
 	struct ktrace_ring *ring = raw_cpu_ptr(site->ring);
-	unsigned long head = local_read(&ring->reserved);
-	unsigned long end = head + site->record_size + more_count * sizeof(u64);
+	size_t size = site->record_size + more_count * sizeof(u64);
 	struct ktrace_record *record;
 	u64 ticks, *words;
 
-	if (unlikely(!ktrace_clock_is_inline() || ring->named != task->name_id ||
-		     end > ring->limit))
-		return false;
 	if ((ktrace_kind_is_syscall(kind) || ktrace_kind_is_user(kind)) && unlikely(task->behind))
 		return false;
-
-	ktrace_ring_enter(ring);
-	ticks = ktrace_arch_ticks();
-	if (unlikely(!ktrace_ring_claim(ring, head, end))) {
-		ktrace_ring_commit(ring);
+	if (!ktrace_hit_reserve(site, task, ring, size, &record, &ticks))
 		return false;
-	}
-	record = ktrace_ring_at(ring, head);
-	record->ticks = ticks;
-	memcpy((void *)record + sizeof(ticks), &site->header, sizeof(site->header));
 	words = (u64 *)(record + 1);
 	if (ktrace_kind_awaits(kind)) {
 		*words++ = regs_return_value((struct pt_regs *)regs);
@@ -117,7 +133,7 @@ static __always_inline bool ktrace_hit_record_with(const struct ktrace_site *sit
 		}
 	}
 	if (more_count) {
-		record->size = end - head;
+		record->size = size;
 		words = (void *)record + site->record_size;
 		while (more_count--)
 			words[more_count] = more[more_count];

@@ -94,7 +94,11 @@ static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind kin
 		return check_where(session, kind, from->where) ?:
 		       ktrace_pieces_copy(session, to->pieces, from);
 	}
-	if (from->offset && kind != KTRACE_PROBE_ENTRY && kind != KTRACE_PROBE_TRACEPOINT)
+	if (kind == KTRACE_PROBE_GRAPH_ROOT && from->depth > KTRACE_GRAPH_DEPTH)
+		return ktrace_refuse(session, -E2BIG, "a graph has at most %u levels",
+				     KTRACE_GRAPH_DEPTH);
+	if (from->offset && kind != KTRACE_PROBE_ENTRY && kind != KTRACE_PROBE_TRACEPOINT &&
+	    kind != KTRACE_PROBE_GRAPH_ROOT)
 		return ktrace_refuse(session, -EINVAL, "only an entry probe takes an offset");
 	if (from->module && !ktrace_kind_is_function(kind))
 		return ktrace_refuse(session, -EINVAL, "only a function's place names a module");

@@ -22,6 +22,8 @@ static const struct ktrace_provider *const providers[KTRACE_PROBE_KINDS] = {
 	[KTRACE_PROBE_INTERVAL] = &ktrace_timer_provider,
 	[KTRACE_PROBE_USER] = &ktrace_user_provider,
 	[KTRACE_PROBE_USER_RETURN] = &ktrace_user_provider,
+	[KTRACE_PROBE_GRAPH_ROOT] = &ktrace_graph_provider,
+	[KTRACE_PROBE_GRAPH] = &ktrace_graph_provider,
 };
 
 static const struct ktrace_provider *provider_for(u32 kind, u32 offset)
@@ -102,8 +104,18 @@ static struct ktrace_site *site_for(struct ktrace_probe *probe, u32 index, const
 	return add_site(probe, index, symbol);
 }
 
-/* Returns how many of the functions got no site. */
-static unsigned int gather_module(struct ktrace_probe *probe, u32 index,
+/* Short of memory, the name stays as it is. */
+static void qualify_symbol(struct ktrace_site *site, const struct ktrace_module *module)
+{
+	char *symbol = kasprintf(KTRACE_GFP, "%s:%s", module->module->name, site->symbol);
+
+	if (symbol)
+		swap(site->symbol, symbol);
+	kfree(symbol);
+}
+
+/* Returns how many of the functions got no site. With @is_new, none has an old one to look for. */
+static unsigned int gather_module(struct ktrace_probe *probe, u32 index, bool is_new,
 				  struct ktrace_module *module, struct list_head *batch)
 {
 	const char *pattern = probe->places[index].pattern;
@@ -111,12 +123,14 @@ static unsigned int gather_module(struct ktrace_probe *probe, u32 index,
 	struct ktrace_function function;
 
 	while (ktrace_module_next_function(module, pattern, &cursor, &function)) {
-		struct ktrace_site *site = site_for(probe, index, function.name);
+		struct ktrace_site *site = (is_new ? add_site : site_for)(probe, index, function.name);
 
 		if (!site) {
 			unarmed++;
 			continue;
 		}
+		if (!strcmp(probe->places[index].module, KTRACE_LATER_MODULES))
+			qualify_symbol(site, module);
 		site->module = module;
 		site->address = function.address;
 		list_add_tail(&site->batch, batch);
@@ -134,7 +148,7 @@ static bool gather_place(struct ktrace_probe *probe, u32 index, struct list_head
 	if (place->module) {
 		list_move(&probe->watch, &watchers);
 		module = ktrace_module_find(place->module);
-		return !module || !gather_module(probe, index, module, batch);
+		return !module || !gather_module(probe, index, true, module, batch);
 	}
 	site = add_site(probe, index, NULL);
 	if (site)
@@ -195,6 +209,8 @@ int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *at
 		return -ENOENT;
 	if (!provider_for(attach->kind, 0))
 		return ktrace_refuse(session, -EINVAL, "unknown kind of probe %u", attach->kind);
+	if (attach->kind == KTRACE_PROBE_GRAPH && attach->program != KTRACE_PROGRAM_RECORD)
+		return ktrace_refuse(session, -EINVAL, "only the root of a graph takes a program");
 	if (session->probe_count == KTRACE_MAX_PROBES)
 		return ktrace_refuse(session, -E2BIG, "a session has at most %u probes",
 				     KTRACE_MAX_PROBES);
@@ -317,9 +333,10 @@ void ktrace_probes_enter_module(struct ktrace_module *module)
 	list_for_each_entry(probe, &watchers, watch) {
 		for (u32 i = 0; i < probe->place_count; i++) {
 			const char *name = probe->places[i].module;
+			bool is_any = name && !strcmp(name, KTRACE_LATER_MODULES);
 
-			if (name && !strcmp(name, module->module->name))
-				probe->unarmed += gather_module(probe, i, module, &batch);
+			if (is_any || (name && !strcmp(name, module->module->name)))
+				probe->unarmed += gather_module(probe, i, is_any, module, &batch);
 		}
 	}
 	ktrace_sites_arm(&batch);

@@ -93,6 +93,7 @@ struct ktrace_provider {
 };
 
 extern const struct ktrace_provider ktrace_function_provider;
+extern const struct ktrace_provider ktrace_graph_provider;
 extern const struct ktrace_provider ktrace_kprobe_provider;
 extern const struct ktrace_provider ktrace_syscall_provider;
 extern const struct ktrace_provider ktrace_task_provider;
@@ -114,7 +115,8 @@ static __always_inline bool ktrace_kind_awaits(enum ktrace_probe_kind kind)
 
 static __always_inline bool ktrace_kind_is_function(enum ktrace_probe_kind kind)
 {
-	return kind == KTRACE_PROBE_ENTRY || kind == KTRACE_PROBE_RETURN;
+	return kind == KTRACE_PROBE_ENTRY || kind == KTRACE_PROBE_RETURN ||
+	       kind == KTRACE_PROBE_GRAPH_ROOT || kind == KTRACE_PROBE_GRAPH;
 }
 
 static __always_inline bool ktrace_kind_is_user(enum ktrace_probe_kind kind)

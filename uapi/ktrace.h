@@ -183,11 +183,15 @@ struct ktrace_place {
 	__u64 args; /* pointer to @arg_count struct ktrace_arg, or zero for slots in order */
 	union {
 		__u32 offset; /* of the instruction in the function */
+		__u32 depth; /* of a graph's root; zero for no limit */
 		__u32 piece_count; /* up to KTRACE_MAX_PIECES */
 	};
 	__u16 arg_count; /* up to KTRACE_MAX_ARGS */
 	__u16 flags;
 };
+
+/* In place of a module's name: any that is loaded from now on. Its symbols are MODULE:FUNCTION. */
+#define KTRACE_LATER_MODULES "*"
 
 /* As the kernel's tracepoints: no entry of a syscall fires late, and no end without a value. */
 #define KTRACE_PLACE_STRICT (1U << 0)
@@ -262,6 +266,14 @@ enum ktrace_probe_kind {
 	KTRACE_PROBE_INTERVAL, /* the same, but on one CPU, and whatever the target */
 	KTRACE_PROBE_USER, /* any instruction of a user program: arguments */
 	KTRACE_PROBE_USER_RETURN, /* the return of one of its functions: value, duration in ticks */
+	/*
+	 * A function begins a call graph of up to the place's @depth levels, if its
+	 * task is in none and its program does not drop the call. The other kind
+	 * fires only beneath such a call, and not in interrupts. Both ends of a call
+	 * are hits, whose records start with the position that ring.h describes.
+	 */
+	KTRACE_PROBE_GRAPH_ROOT,
+	KTRACE_PROBE_GRAPH,
 	KTRACE_PROBE_KINDS
 };
 

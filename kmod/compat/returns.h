@@ -39,6 +39,15 @@ static __always_inline void *ktrace_returns_data(struct llist_node *link)
 	return container_of(link, struct kretprobe_instance, node.llist)->data;
 }
 
+static __always_inline bool ktrace_returns_is_from(const struct kretprobe_instance *instance,
+						   const struct kretprobe *pool)
+{
+	return instance->node.rethook == pool->rh;
+}
+
+#define ktrace_returns_link(instance)  (&(instance)->node.llist)
+#define ktrace_returns_stack(instance) ((instance)->node.frame)
+
 static inline bool ktrace_returns_call(const char *function)
 {
 	return false;
@@ -69,6 +78,15 @@ static __always_inline void *ktrace_returns_data(struct llist_node *link)
 {
 	return container_of(link, struct kretprobe_instance, llist)->data;
 }
+
+static __always_inline bool ktrace_returns_is_from(const struct kretprobe_instance *instance,
+						   const struct kretprobe *pool)
+{
+	return instance->rph == pool->rph;
+}
+
+#define ktrace_returns_link(instance)  (&(instance)->llist)
+#define ktrace_returns_stack(instance) ((instance)->fp)
 
 /* Whether each return calls @function, although it is not on the kprobe blacklist. */
 static inline bool ktrace_returns_call(const char *function)

@@ -3,9 +3,7 @@
 
 #include "kmod/providers/filter.h"
 
-/* PERMANENT keeps the ftrace_enabled sysctl from silencing us: it then fails instead. */
-static struct ftrace_ops ops = { .flags = FTRACE_OPS_FL_PERMANENT };
-static unsigned int hooked;
+static LIST_HEAD(used);
 
 /* One bad address fails a whole batch without saying which, so halve it until that shows. */
 static int bisect(struct ftrace_ops *scratch, unsigned long *ips, unsigned int count)
@@ -40,19 +38,19 @@ int ktrace_filter_vet(unsigned long *ips, unsigned int count)
 }
 
 /* An empty filter would mean every function, so the ops is registered only while it has one. */
-int ktrace_filter_add(unsigned long *ips, unsigned int count, ftrace_func_t handler)
+int ktrace_filter_add(struct ktrace_filter *filter, unsigned long *ips, unsigned int count)
 {
 	int error;
 
 	if (!count)
 		return 0;
-	error = ftrace_set_filter_ips(&ops, ips, count, 0, !hooked);
-	if (!error && !hooked) {
-		ops.func = handler;
-		error = register_ftrace_function(&ops);
-	}
+	if (!filter->used.next)
+		list_add(&filter->used, &used);
+	error = ftrace_set_filter_ips(&filter->ops, ips, count, 0, !filter->hooked);
+	if (!error && !filter->hooked)
+		error = register_ftrace_function(&filter->ops);
 	if (!error)
-		hooked += count;
+		filter->hooked += count;
 	return error;
 }
 
@@ -60,18 +58,21 @@ int ktrace_filter_add(unsigned long *ips, unsigned int count, ftrace_func_t hand
  * @ips is NULL if the caller had no memory to list them. A hook that stays for
  * that or any other reason finds no site, and goes with the last one.
  */
-void ktrace_filter_remove(unsigned long *ips, unsigned int count)
+void ktrace_filter_remove(struct ktrace_filter *filter, unsigned long *ips, unsigned int count)
 {
 	if (!count)
 		return;
-	hooked -= count;
-	if (!hooked)
-		WARN_ON_ONCE(unregister_ftrace_function(&ops));
+	filter->hooked -= count;
+	if (!filter->hooked)
+		WARN_ON_ONCE(unregister_ftrace_function(&filter->ops));
 	else if (ips)
-		ftrace_set_filter_ips(&ops, ips, count, 1, 0);
+		ftrace_set_filter_ips(&filter->ops, ips, count, 1, 0);
 }
 
 void ktrace_filter_exit(void)
 {
-	ftrace_free_filter(&ops);
+	struct ktrace_filter *filter;
+
+	list_for_each_entry(filter, &used, used)
+		ftrace_free_filter(&filter->ops);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The module's one ftrace_ops, and the addresses that it hooks. With one ops a
+ * An ftrace_ops, and the addresses that it hooks. With one ops for all probes, a
  * function keeps its private trampoline however many sessions probe it.
  * All calls hold ktrace_sites_lock.
  */
@@ -9,9 +9,18 @@
 
 #include <linux/ftrace.h>
 
+struct ktrace_filter {
+	struct ftrace_ops ops;
+	unsigned int hooked;
+	struct list_head used;
+};
+
+/* PERMANENT keeps the ftrace_enabled sysctl from silencing us: it then fails instead. */
+#define KTRACE_FILTER(handler) { .ops = { .func = handler, .flags = FTRACE_OPS_FL_PERMANENT } }
+
 int ktrace_filter_vet(unsigned long *ips, unsigned int count);
-int ktrace_filter_add(unsigned long *ips, unsigned int count, ftrace_func_t handler);
-void ktrace_filter_remove(unsigned long *ips, unsigned int count);
+int ktrace_filter_add(struct ktrace_filter *filter, unsigned long *ips, unsigned int count);
+void ktrace_filter_remove(struct ktrace_filter *filter, unsigned long *ips, unsigned int count);
 void ktrace_filter_exit(void);
 
 /*

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Return frames: one pool for every return probe of every session.
+ * Return frames: one pool for the return probes of all sessions, and one for their call graphs.
  *
  * The kernel can take over a return safely, keeps the unwinder right, and lets a
  * pool go while tasks still hold frames of it. That is exported only as part of
@@ -14,31 +14,56 @@
 
 #include "kmod/compat/returns.h"
 #include "kmod/site.h"
-#include "kmod/tasks.h"
 
-struct ktrace_frame {
-	unsigned long hook;
-	struct ktrace_pending call;
-	u64 args[KTRACE_ARCH_ARG_WORDS]; /* only if a program will read them */
+struct ktrace_frames {
+	struct kretprobe pool;
+	ktrace_return_handler_t handler;
+	size_t frame_bytes;
+	unsigned int users;
 };
 
-extern struct kretprobe ktrace_frame_pool;
+#define KTRACE_FRAMES(type, on_return) { .handler = on_return, .frame_bytes = sizeof(type) }
 
 /* Hooks the return of the function that @regs has just entered. NULL if no frame is free. */
-static __always_inline struct ktrace_frame *ktrace_frame_push(struct pt_regs *regs)
+static __always_inline void *ktrace_frames_push(struct ktrace_frames *frames, struct pt_regs *regs)
 {
 	struct llist_node *top = ktrace_returns_top();
 
-	ktrace_arch_hook_return(&ktrace_frame_pool.kp, regs);
+	ktrace_arch_hook_return(&frames->pool.kp, regs);
 	if (unlikely(ktrace_returns_top() == top))
 		return NULL;
 	return ktrace_returns_data(ktrace_returns_top());
 }
 
+static __always_inline struct kretprobe_instance *ktrace_frame_instance(const void *frame)
+{
+	return (void *)frame - offsetof(struct kretprobe_instance, data);
+}
+
+/* The current task's frames of one pool, innermost first. NULL is before and after them. */
+static __always_inline void *ktrace_frames_next(const struct ktrace_frames *frames,
+						const void *frame)
+{
+	struct llist_node *link = frame ? ktrace_returns_link(ktrace_frame_instance(frame))->next :
+					  ktrace_returns_top();
+
+	for (; link; link = link->next)
+		if (ktrace_returns_is_from(ktrace_frame_instance(ktrace_returns_data(link)),
+					   &frames->pool))
+			return ktrace_returns_data(link);
+	return NULL;
+}
+
+/* Whether two calls return as one, since the outer has jumped to the inner. */
+static __always_inline bool ktrace_frames_coincide(const void *one, const void *other)
+{
+	return ktrace_returns_stack(ktrace_frame_instance(one)) ==
+	       ktrace_returns_stack(ktrace_frame_instance(other));
+}
+
 /* These hold ktrace_sites_lock. */
-int ktrace_frames_get(ktrace_return_handler_t handler);
-void ktrace_frames_put(unsigned int count);
-void ktrace_frames_vet(struct list_head *batch);
+int ktrace_frames_get(struct ktrace_frames *frames);
+void ktrace_frames_put(struct ktrace_frames *frames, unsigned int count);
 
 unsigned int ktrace_frames_count(void);
 

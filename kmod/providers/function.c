@@ -1,31 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Function entries and returns, through ftrace. */
-#include <linux/slab.h>
-
 #include "kmod/compat/kernel.h"
-#include "kmod/hit.h"
-#include "kmod/providers/filter.h"
-#include "kmod/providers/frames.h"
+#include "kmod/providers/hooks.h"
 
-#define CHAINS (1 << 15)
+struct ktrace_frame {
+	unsigned long hook;
+	struct ktrace_pending call;
+	u64 args[KTRACE_ARCH_ARG_WORDS]; /* only if a program will read them */
+};
 
-static struct hlist_head chains[CHAINS];
+static struct hlist_head chains[KTRACE_HOOK_CHAINS];
+static struct ktrace_frames frames;
 
-/* Functions are aligned and dense, so their addresses need no mixing. */
-static __always_inline struct hlist_head *chain_of(unsigned long ip)
-{
-	return &chains[(ip >> 4) % CHAINS];
-}
-
-#define for_each_site_at(site, ip, sessions)                \
-	ktrace_for_each_site(site, chain_of(ip), sessions) \
-		if ((site)->hook == (ip))
-
-/* Only the idle task runs where RCU is not watching, or on a CPU that it takes for offline. */
-static __always_inline bool is_unwatched(void)
-{
-	return unlikely(!current->pid) && (!rcu_is_watching() || !cpu_online(raw_smp_processor_id()));
-}
+#define chain_of(ip)			     ktrace_hook_chain(chains, ip)
+#define for_each_site_at(site, ip, sessions) ktrace_for_each_site_at(site, chains, ip, sessions)
 
 static noinline void miss_entry(unsigned long ip, unsigned long sessions, enum ktrace_miss cause)
 {
@@ -58,7 +46,7 @@ static __always_inline void await_return(unsigned long ip, struct pt_regs *regs,
 		miss_return(ip, sessions, newest, KTRACE_MISSED_NMI);
 		return;
 	}
-	frame = ktrace_frame_push(regs);
+	frame = ktrace_frames_push(&frames, regs);
 	if (unlikely(!frame)) {
 		miss_return(ip, sessions, newest, KTRACE_MISSED_FRAMES);
 		return;
@@ -108,7 +96,7 @@ static noinline void enter_oddly(unsigned long ip, struct pt_regs *regs)
 {
 	struct ktrace_task *task = ktrace_task_current();
 
-	if (is_unwatched()) {
+	if (ktrace_is_unwatched()) {
 		miss_entry(ip, task->sessions & ktrace_running & ~ktrace_cgroup_sessions,
 			   KTRACE_MISSED_IDLE);
 	} else if (raw_cpu_read(ktrace_context_mark) == ktrace_context_now()) {
@@ -167,7 +155,7 @@ static noinline void return_from(struct ktrace_site *site, const struct ktrace_f
 			continue;
 		if (unlikely(outer == context))
 			this_cpu_inc(site->tally->missed[KTRACE_MISSED_RECURSION]);
-		else if (is_unwatched())
+		else if (ktrace_is_unwatched())
 			this_cpu_inc(site->tally->missed[KTRACE_MISSED_IDLE]);
 		else
 			ktrace_hit_run(site, ktrace_task_current(), regs, frame->args,
@@ -195,110 +183,18 @@ static __always_inline void leave(const struct ktrace_frame *frame, struct pt_re
 KTRACE_RETURN_HANDLER(on_return, leave)
 NOKPROBE_SYMBOL(on_return);
 
-static bool is_hooked(unsigned long ip)
-{
-	struct ktrace_site *site;
-
-	hlist_for_each_entry(site, chain_of(ip), chain)
-		if (site->hook == ip)
-			return true;
-	return false;
-}
-
-static unsigned int count_sites(struct list_head *batch, bool returns_only)
-{
-	struct ktrace_site *site;
-	unsigned int count = 0;
-
-	list_for_each_entry(site, batch, batch)
-		count += !returns_only || site->kind == KTRACE_PROBE_RETURN;
-	return count;
-}
-
-static int refuse_untraceable(struct list_head *batch, unsigned long *ips)
-{
-	struct ktrace_site *site, *next;
-	unsigned int count = 0;
-	int error;
-
-	list_for_each_entry_safe(site, next, batch, batch) {
-		site->hook = ktrace_arch_ftrace_call(site->address);
-		if (site->hook)
-			ips[count++] = ktrace_filter_ip(site->hook);
-		else
-			ktrace_site_refuse(site, KTRACE_SITE_NOTRACE);
-	}
-	error = ktrace_filter_vet(ips, count);
-	if (error)
-		return error;
-	list_for_each_entry_safe(site, next, batch, batch)
-		if (!*ips++)
-			ktrace_site_refuse(site, KTRACE_SITE_NOTRACE);
-	return 0;
-}
-
-/* Returns how many hooks are new, with their addresses in @ips. */
-static unsigned int publish(struct list_head *batch, unsigned long *ips)
-{
-	struct ktrace_site *site, *next;
-	unsigned int count = 0;
-	int pool_error = 0;
-
-	list_for_each_entry_safe(site, next, batch, batch) {
-		bool is_return = site->kind == KTRACE_PROBE_RETURN;
-		bool is_new = !is_hooked(site->hook);
-
-		if (is_return)
-			pool_error = pool_error ?: ktrace_frames_get(on_return);
-		if (is_return && pool_error)
-			ktrace_site_fail(site, pool_error);
-		else if (!ktrace_site_publish(site, chain_of(site->hook)))
-			ktrace_frames_put(is_return);
-		else if (is_new)
-			ips[count++] = ktrace_filter_ip(site->hook);
-	}
-	return count;
-}
+static struct ktrace_filter filter = KTRACE_FILTER(on_entry);
+static struct ktrace_frames frames = KTRACE_FRAMES(struct ktrace_frame, on_return);
+static const struct ktrace_hooks hooks = { chains, &filter, &frames };
 
 static void arm(struct list_head *batch)
 {
-	unsigned long *ips = kvmalloc_array(count_sites(batch, false), sizeof(*ips), GFP_KERNEL);
-	int error = ips ? refuse_untraceable(batch, ips) : -ENOMEM;
-	unsigned int returns = 0;
-	struct ktrace_site *site, *next;
-
-	if (!error) {
-		ktrace_frames_vet(batch);
-		error = ktrace_filter_add(ips, publish(batch, ips), on_entry);
-		returns = count_sites(batch, true);
-	}
-	kvfree(ips);
-	if (!error)
-		return;
-	list_for_each_entry_safe(site, next, batch, batch)
-		ktrace_site_fail(site, error);
-	ktrace_frames_put(returns);
-	/* A site that shared a hook was visible for a moment. */
-	ktrace_sites_wait(true);
+	ktrace_hooks_arm(&hooks, batch);
 }
 
 static void disarm(struct list_head *batch)
 {
-	unsigned long *ips = kvmalloc_array(count_sites(batch, false), sizeof(*ips), GFP_KERNEL);
-	struct ktrace_site *site;
-	unsigned int count = 0;
-
-	list_for_each_entry(site, batch, batch) {
-		ktrace_site_unpublish(site);
-		if (is_hooked(site->hook))
-			continue;
-		if (ips)
-			ips[count] = ktrace_filter_ip(site->hook);
-		count++;
-	}
-	ktrace_filter_remove(ips, count);
-	kvfree(ips);
-	ktrace_frames_put(count_sites(batch, true));
+	ktrace_hooks_disarm(&hooks, batch);
 }
 
 const struct ktrace_provider ktrace_function_provider = {

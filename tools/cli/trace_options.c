@@ -20,7 +20,9 @@ static const char help[] =
 	"  -p, --pid PID       trace this process's tree, until the process ends\n"
 	"      --cgroup PATH   trace this cgroup and those below it\n"
 	"  -a, --all           trace the whole system while the command or process runs\n"
-	"  -u, --user USER     run the command as this user\n" KTRACE_LIMITS_HELP
+	"  -u, --user USER     run the command as this user\n"
+	"      --under FUNCTION  trace it and all that runs beneath it, as a call graph\n" KTRACE_LIMITS_HELP
+
 	"      --plain         probe a function's symbol alone, not its inlined copies and loops\n"
 	"      --require-complete  fail unless every call of each function will be seen\n"
 	"      --no-wait       lose syscalls rather than make their task wait for the output\n"
@@ -30,6 +32,7 @@ enum {
 	OPTION_PLAIN = UCHAR_MAX + 1,
 	OPTION_REQUIRE_COMPLETE,
 	OPTION_NO_WAIT,
+	OPTION_UNDER,
 	OPTION_CGROUP
 };
 
@@ -44,6 +47,7 @@ static const struct option shared_options[] = {
 	{ "no-wait", no_argument, NULL, OPTION_NO_WAIT },
 	{ "buffer", required_argument, NULL, 'b' },
 	KTRACE_LIMIT_OPTIONS,
+	{ "under", required_argument, NULL, OPTION_UNDER },
 	{ "help", no_argument, NULL, 'h' },
 };
 
@@ -63,6 +67,12 @@ static int take_option(struct ktrace_trace_options *options, int option, char **
 		return options->ring_bytes
 			       ? -1
 			       : ktrace_misuse(argv[0], "'%s' is not a size up to 1G", optarg);
+	case OPTION_UNDER:
+		if (options->under)
+			return ktrace_misuse(argv[0],
+					     "--under can be given once, and takes a glob");
+		options->under = optarg;
+		return -1;
 	case OPTION_CGROUP:
 		options->cgroup = optarg;
 		return -1;
@@ -91,7 +101,7 @@ static int take_option(struct ktrace_trace_options *options, int option, char **
 
 static const char *find_conflict(const struct ktrace_trace_options *options)
 {
-	if (!options->probe_count)
+	if (!options->probe_count && !options->under)
 		return "name a probe, such as kprobe:vfs_read";
 	if (options->command && !options->command[0])
 		return "a command must follow --";
@@ -99,8 +109,9 @@ static const char *find_conflict(const struct ktrace_trace_options *options)
 		return "give only one of a command, -p and --cgroup";
 	if (options->all && options->cgroup)
 		return "give only one of -a and --cgroup";
-	if (options->count_only && (options->limits.min_duration || options->limits.errors_only))
-		return "--count cannot apply --min-duration or --errors";
+	if (options->count_only &&
+	    (options->under || options->limits.min_duration || options->limits.errors_only))
+		return "--count does not go with --under, --min-duration or --errors";
 	if (options->user && !options->command)
 		return "-u needs a command";
 	return NULL;

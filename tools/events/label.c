@@ -13,6 +13,8 @@ static const char *const kinds[] = {
 	[KTRACE_PROBE_INTERVAL] = "interval",
 	[KTRACE_PROBE_USER] = "user",
 	[KTRACE_PROBE_USER_RETURN] = "user-return",
+	[KTRACE_PROBE_GRAPH_ROOT] = "graph-root",
+	[KTRACE_PROBE_GRAPH] = "graph",
 };
 
 static const char *const styles[] = {

@@ -78,6 +78,28 @@ static void name_fields(struct ktrace_live *live, struct ktrace_label *label,
 	label->arg_count = 0;
 }
 
+/* A site in a graph is named as an entry is, but its place has a depth where that has an offset. */
+static void name_in_graph(struct ktrace_live *live, struct ktrace_label *label,
+			  const struct ktrace_origin *origin)
+{
+	const char *colon = strchr(label->name, ':');
+
+	label->kind = KTRACE_PROBE_ENTRY;
+	label->offset = 0;
+	label->word_count++;
+	label->in_graph = label->is_paired = true;
+	label->has_stack = false;
+	if (colon) {
+		label->module =
+			keep(live, ktrace_format("%.*s", (int)(colon - label->name), label->name));
+		label->name = colon + 1;
+	}
+	if (origin->function)
+		name_by_function(live, label, origin);
+	else if (!origin->is_shared && (!origin->prototype || !label->arg_count))
+		adopt_prototype(live, label);
+}
+
 static void make_label(struct ktrace_live *live, struct ktrace_label *label, uint32_t site,
 		       const struct ktrace_site_info *info)
 {
@@ -97,6 +119,10 @@ static void make_label(struct ktrace_live *live, struct ktrace_label *label, uin
 		.has_stack = live->wants_stacks,
 	};
 	label->word_count = place->arg_count + (ktrace_label_returns(label) ? 2 : 0);
+	if (label->kind == KTRACE_PROBE_GRAPH_ROOT || label->kind == KTRACE_PROBE_GRAPH) {
+		name_in_graph(live, label, origin);
+		return;
+	}
 	if (label->kind == KTRACE_PROBE_TRACEPOINT) {
 		name_fields(live, label, origin->tracepoint);
 	} else if (ktrace_label_is_syscall(label)) {

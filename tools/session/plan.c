@@ -135,6 +135,12 @@ static void tell_skipped(struct ktrace_live_probe *probe, struct survey *survey)
 	size_t size;
 	FILE *out;
 
+	/* Nobody named the functions of a graph, so those that no tracer can hook are no news. */
+	if (probe->name.kind == KTRACE_PROBE_GRAPH && !survey->counts[KTRACE_SITE_FAILED]) {
+		for (int reason = 0; reason < REASONS; reason++)
+			free(survey->examples[reason]);
+		return;
+	}
 	if (!survey->skipped)
 		return;
 	out = open_memstream(&text, &size);

@@ -11,6 +11,7 @@
 #include "session/ending.h"
 #include "session/health.h"
 #include "session/plan.h"
+#include "session/under.h"
 
 static bool has_trees(const struct ktrace_trace_options *options)
 {
@@ -104,6 +105,10 @@ static int start(struct ktrace_trace *trace)
 	trace->live.requires_complete = options->require_complete;
 	for (size_t i = 0; i < options->probe_count && !error; i++)
 		error = ktrace_plan_add(&trace->live, options->probes[i]);
+	if (!error && options->under) {
+		error = ktrace_under_plan(&trace->live, options->under, options->limits.depth);
+		setup.ring_bytes = setup.ring_bytes ?: ktrace_under_ring_bytes();
+	}
 	if (!(has_trees(options) ||
 	      (options->confines_user_probes && trace->live.user.files.count)) ||
 	    options->no_wait || options->count_only)

@@ -285,7 +285,7 @@ static const struct {
 
 const char *ktrace_errno_name(int error)
 {
-	size_t inner = error - KTRACE_ERESTARTSYS;
+	size_t inner = (size_t)error - KTRACE_ERESTARTSYS;
 
 	return inner < ARRAY_SIZE(inner_errors) ? inner_errors[inner].name : strerrorname_np(error);
 }
