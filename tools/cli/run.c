@@ -23,6 +23,8 @@ static const char help[] =
 	"  -q                  do not say how many probes are attached\n"
 	"  -l [GLOB]           list the probes that match, or the script's; -v shows their fields\n"
 	"  -b, --buffer SIZE   each CPU's ring: a power of two from 4K to 1G\n"
+	"      --prometheus FILE   keep the maps, losses and coverage in FILE, for node_exporter\n"
+	"      --every SECONDS     how often that is rewritten (5)\n"
 	"      --check         only compile the script and find its probes; needs no module\n"
 	"  -d, --dump          the same, and print its maps and instructions\n"
 	"\n"
@@ -31,10 +33,12 @@ static const char help[] =
 	"Example: ktrace run -e 'kprobe:vfs_read { @[comm] = count(); }'\n";
 
 enum {
-	OPTION_CHECK = UCHAR_MAX + 1
+	OPTION_CHECK = UCHAR_MAX + 1, OPTION_PROMETHEUS, OPTION_EVERY
 };
 
 static const struct option long_options[] = {
+{ "prometheus", required_argument, NULL, OPTION_PROMETHEUS },
+{ "every", required_argument, NULL, OPTION_EVERY },
 	{ "check", no_argument, NULL, OPTION_CHECK }, { "dump", no_argument, NULL, 'd' },
 	{ "buffer", required_argument, NULL, 'b' },   { "unsafe", no_argument, NULL, 'k' },
 	{ "help", no_argument, NULL, 'h' },	      {},
@@ -106,6 +110,12 @@ static int take_option(struct request *request, int option, char **argv)
 	case 'o':
 		options->trace.output = optarg;
 		return -1;
+	case OPTION_PROMETHEUS:
+		options->metrics = optarg;
+		return -1;
+	case OPTION_EVERY:
+		options->metrics_seconds = ktrace_parse_number(optarg, "", 86400);
+		return options->metrics_seconds ? -1 : ktrace_misuse(argv[0], "'%s' is not a number of seconds up to a day", optarg);
 	case 'f':
 		return take_format(options, argv[0]);
 	case 'b':
@@ -202,7 +212,7 @@ static int carry_out(struct request *request, int argc, char **argv)
 
 int ktrace_run_main(int argc, char **argv)
 {
-	struct request request = {};
+	struct request request = { .options.metrics_seconds = 5 };
 	int option, status = -1;
 
 	while (status < 0 && (option = getopt_long(argc, argv, ":e:c:p:o:f:b:B:I:lqvdkh",

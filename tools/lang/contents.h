@@ -56,6 +56,7 @@ struct ktrace_rows {
 	const struct ktrace_script_map *map;
 	KTRACE_ARRAY(struct ktrace_map_row) rows; /* in the order of printing */
 	uint64_t divisor;
+	bool merges_frames; /* stacks that differ only in their offsets are one */
 	struct ktrace_entries entries;
 	struct ktrace_arena arena;
 };

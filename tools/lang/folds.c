@@ -78,7 +78,6 @@ static struct ktrace_term *power_bucket(struct ktrace_checker *checker,
 	learn_buckets(checker, map, (struct ktrace_buckets){ .step = 1, .bits = bits });
 	if (!bits)
 		return bits_of(checker, value);
-	value = ktrace_term_hold(checker, ktrace_term_cast(checker, value, KTRACE_UINT64));
 	dropped = ktrace_term_hold(
 		checker,
 		bits_of(checker, ktrace_term_apply(checker, KTRACE_OP_SHR, value, bits + 1)));
@@ -86,7 +85,7 @@ static struct ktrace_term *power_bucket(struct ktrace_checker *checker,
 		checker, KTRACE_OP_ADD, KTRACE_UINT64,
 		ktrace_term_apply(checker, KTRACE_OP_SHL, dropped, bits),
 		ktrace_term_binary(checker, KTRACE_OP_SHR, KTRACE_UINT64, value, dropped));
-	return ktrace_term_release(checker, value, ktrace_term_release(checker, dropped, bucket));
+	return ktrace_term_release(checker, dropped, bucket);
 }
 
 static struct ktrace_term *is_below(struct ktrace_checker *checker, struct ktrace_term *value,
@@ -113,17 +112,29 @@ static struct ktrace_term *linear_bucket(struct ktrace_checker *checker,
 		ktrace_reject(checker, step ?: high, "expected a step that makes 1 to %d buckets",
 			      MOST_BUCKETS);
 	learn_buckets(checker, map, buckets);
-	value = ktrace_term_hold(checker, ktrace_term_cast(checker, value, KTRACE_UINT64));
 	inside = ktrace_term_apply(checker, KTRACE_OP_SUB, value, buckets.low);
 	inside = ktrace_term_apply(checker, KTRACE_OP_DIV, inside, buckets.step);
 	inside = ktrace_term_choose(
 		checker, is_below(checker, value, buckets.high),
 		ktrace_term_apply(checker, KTRACE_OP_ADD, inside, 1),
 		ktrace_term_number(checker, ktrace_buckets_inside(&buckets) + 1));
-	return ktrace_term_release(checker, value,
-				   ktrace_term_choose(checker,
+	return ktrace_term_choose(checker,
 						      is_below(checker, value, buckets.low),
-						      ktrace_term_number(checker, 0), inside));
+						      ktrace_term_number(checker, 0), inside);
+}
+
+/* Each bucket also sums its values, which costs nothing more. */
+static struct ktrace_term *fold_into_bucket(struct ktrace_checker *checker, struct ktrace_script_map *map,
+					    struct ktrace_term *key, struct ktrace_term *value,
+					    const struct ktrace_syntax *options)
+{
+	struct ktrace_datatype whole = { KTRACE_DATA_ARRAY, map->key->size + KTRACE_WORD };
+	struct ktrace_term *held = ktrace_term_hold(checker, ktrace_term_cast(checker, value, KTRACE_UINT64));
+	struct ktrace_term *bucket = (map->fold == KTRACE_FOLD_HIST ? power_bucket : linear_bucket)(checker, map, held, options);
+
+	key = ktrace_term_pair(checker, TERM_PACK, ktrace_datatype_make(&checker->script->terms, whole), key, bucket);
+	return ktrace_term_release(checker, held,
+				   KTRACE_TERM(checker, MAP, .op = KTRACE_OP_AGGREGATE, .map = map, .a = key, .b = held));
 }
 
 /* Sums outgrow the type of what is added. */
@@ -147,18 +158,9 @@ struct ktrace_term *ktrace_check_fold(struct ktrace_checker *checker,
 										 : &ktrace_literal);
 	value = call->a ? ktrace_check_number(checker, call->a) : ktrace_term_number(checker, 0);
 	key = ktrace_check_key(checker, map, node->a->a, false);
-	if (fold >= KTRACE_FOLD_HIST) {
-		struct ktrace_datatype whole = { KTRACE_DATA_ARRAY, map->key->size + KTRACE_WORD };
-
-		value = (fold == KTRACE_FOLD_HIST ? power_bucket : linear_bucket)(
-			checker, map, value, call->a->next);
-		key = ktrace_term_pair(checker, TERM_PACK,
-				       ktrace_datatype_make(&checker->script->terms, whole), key,
-				       value);
-		value = ktrace_term_number(checker, 0);
-	} else if (fold != KTRACE_FOLD_COUNT) {
+	if (fold >= KTRACE_FOLD_HIST)
+		return fold_into_bucket(checker, map, key, value, call->a->next);
+	if (fold != KTRACE_FOLD_COUNT)
 		ktrace_learn_value(checker, map, fold, total_type(value->type));
-	}
-	return KTRACE_TERM(checker, MAP, .op = KTRACE_OP_AGGREGATE, .map = map, .a = key,
-			   .b = value);
+	return KTRACE_TERM(checker, MAP, .op = KTRACE_OP_AGGREGATE, .map = map, .a = key, .b = value);
 }

@@ -91,29 +91,47 @@ static void add_to_row(struct ktrace_rows *rows, struct ktrace_map_row *row, con
 	row->buckets[bucket < count ? bucket : 0] += row->value[0];
 }
 
+/* A text that two keys share only if each of their fields reads the same. */
+static void spell_identity(const struct ktrace_rows *rows, struct ktrace_runtime *runtime, const uint64_t *key,
+			   struct ktrace_text *out)
+{
+	const struct ktrace_datatype *type = rows->map->key;
+	bool merges_frames = rows->merges_frames || runtime->notation == KTRACE_NOTATION_FOLDED;
+	struct ktrace_renderer to = { runtime, out, merges_frames ? KTRACE_RENDER_FOLDED : KTRACE_RENDER_RAW };
+
+	/* Plain values cannot be added up, so their keys stay apart where they may. */
+	if (!ktrace_holds_totals(rows->map) && !rows->merges_frames) {
+		ktrace_words_spell(out, key, ktrace_key_words(rows->map));
+		return;
+	}
+	ktrace_text_cut(out, 0);
+	for (uint32_t i = 0; i < type->count; i++) {
+		ktrace_render(&to, type->fields[i].type, (const char *)key + type->fields[i].offset);
+		ktrace_text_literal(out, "\1");
+		ktrace_text_unsigned(out, ktrace_text_length(out));
+	}
+	ktrace_text_add(out, "", 1);
+}
+
+static const char *keep_text(struct ktrace_rows *rows, const struct ktrace_text *text)
+{
+	return ktrace_arena_copy(&rows->arena, text->start, ktrace_text_length(text));
+}
+
 static void make_rows(struct ktrace_rows *rows, struct ktrace_runtime *runtime)
 {
-	const struct ktrace_script_map *map = rows->map;
 	struct ktrace_name_table numbers = {};
 	struct ktrace_text text = {};
 
 	for (size_t i = 0; i < rows->entries.count; i++) {
-		const uint64_t *entry = rows->entries.words + i * ktrace_entry_words(map);
-		const char *label, *identity;
+		const uint64_t *entry = rows->entries.words + i * ktrace_entry_words(rows->map);
 		uint32_t *number;
 
-		spell_key(runtime, map->key, entry, &text);
-		label = identity =
-			ktrace_arena_copy(&rows->arena, text.start, ktrace_text_length(&text));
-		/* Plain values cannot be merged, so their keys stay apart. */
-		if (!ktrace_holds_totals(map)) {
-			ktrace_words_spell(&text, entry, ktrace_key_words(map));
-			identity = ktrace_arena_copy(&rows->arena, text.start,
-						     ktrace_text_length(&text));
-		}
-		number = ktrace_table_at(&numbers, identity);
+		spell_identity(rows, runtime, entry, &text);
+		number = ktrace_table_at(&numbers, keep_text(rows, &text));
 		if (!*number) {
-			*ktrace_array_add(&rows->rows) = (struct ktrace_map_row){ entry, label };
+			spell_key(runtime, rows->map->key, entry, &text);
+			*ktrace_array_add(&rows->rows) = (struct ktrace_map_row){ entry, keep_text(rows, &text) };
 			*number = rows->rows.count;
 		}
 		add_to_row(rows, &rows->rows.items[*number - 1], entry);

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "lang/faults.h"
 #include "output/diagnostic.h"
 #include "session/losses.h"
 #include "session/plan.h"
@@ -14,7 +13,8 @@
 
 /* A record can be read this long after it is written, whatever other CPUs do. */
 #define SETTLE_MS 1
-#define NEW_SITES_MS 100
+#define CHORES_MS 100
+#define MS 1000000ULL
 
 static struct ktrace_scripting *scripting_of(struct ktrace_trace *trace)
 {
@@ -56,8 +56,19 @@ static int attach(struct ktrace_trace *trace)
 	return ktrace_scripting_attach(scripting_of(trace));
 }
 
+/* A disk that is full for a while need not end the trace. */
+static void export_if_due(struct ktrace_scripting *scripting, uint64_t now)
+{
+	if (now < scripting->export_due)
+		return;
+	if (ktrace_scripting_export(scripting))
+		ktrace_say("%s", ktrace_error());
+	scripting->export_due = ktrace_clock_read(CLOCK_MONOTONIC) + scripting->options->metrics_seconds * 1000 * MS;
+}
+
 static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
 {
+	export_if_due(scripting_of(trace), event->time);
 	return ktrace_runtime_take(&scripting_of(trace)->runtime, event);
 }
 
@@ -96,20 +107,10 @@ static int run_clauses(struct ktrace_scripting *scripting, enum ktrace_occasion 
 
 static int tell_faults(struct ktrace_scripting *scripting)
 {
-	const struct ktrace_script *script = &scripting->script;
 	struct ktrace_fault_list list = {};
-	uint64_t counts[KTRACE_MAX_INSNS];
-	int error = 0;
+	int error = ktrace_scripting_read_faults(scripting, &list);
 
-	for (size_t i = 0; i < script->handlers.count && !error; i++) {
-		const struct ktrace_handler *handler = script->handlers.items[i];
-
-		error = ktrace_program_faults(scripting->trace.live.session, scripting->programs[i],
-					      counts, handler->program.insns.count);
-		if (!error)
-			ktrace_faults_add(&list, handler, counts);
-	}
-	ktrace_faults_tell(&list, script);
+	ktrace_faults_tell(&list, &scripting->script);
 	if (list.is_fatal)
 		scripting->runtime.exit_status = KTRACE_EXIT_SCRIPT;
 	return error;
@@ -134,8 +135,11 @@ static int finish(struct ktrace_trace *trace)
 {
 	struct ktrace_scripting *scripting = scripting_of(trace);
 	struct ktrace_writer *writer = &scripting->runtime.writer;
-	int error = run_clauses(scripting, KTRACE_AT_END);
+	int error;
 
+	if (scripting->options->metrics)
+		export_if_due(scripting, UINT64_MAX);
+	error = run_clauses(scripting, KTRACE_AT_END);
 	error = MIN(error, 0) ?: ktrace_runtime_finish(&scripting->runtime);
 	ktrace_writer_flush(writer);
 	error = error ?: tell_faults(scripting);
@@ -154,6 +158,9 @@ static int open_output(struct ktrace_trace *trace)
 	int state;
 
 	runtime->unwinder = trace->live.unwinder;
+	state = scripting->options->metrics ? ktrace_scripting_export(scripting) : 0;
+	if (state)
+		return state;
 	if (options->output)
 		runtime->writer.fd = ktrace_trace_open_file(options->output, false);
 	if (runtime->writer.fd < 0)
@@ -171,19 +178,23 @@ static int open_output(struct ktrace_trace *trace)
 static void begin(struct ktrace_trace *trace)
 {
 	ktrace_writer_flush(&scripting_of(trace)->runtime.writer);
+	if (scripting_of(trace)->options->metrics)
+		scripting_of(trace)->export_due = 0;
 }
 
 static int idle(struct ktrace_trace *trace)
 {
 	struct ktrace_scripting *scripting = scripting_of(trace);
 	struct ktrace_script_map *const *helpers = scripting->script.helpers;
+	bool has_chores = scripting->options->metrics || helpers[KTRACE_HELPER_FUNCTIONS] || helpers[KTRACE_HELPER_PROBES];
 
 	ktrace_writer_flush(&scripting->runtime.writer);
-	if (!helpers[KTRACE_HELPER_FUNCTIONS] && !helpers[KTRACE_HELPER_PROBES])
+	if (!has_chores)
 		return -1;
+	export_if_due(scripting, ktrace_clock_read(CLOCK_MONOTONIC));
 	if (ktrace_scripting_enter_sites(scripting))
 		ktrace_say("the sites of a new module have no names: %s", ktrace_error());
-	return NEW_SITES_MS;
+	return CHORES_MS;
 }
 
 static int check(struct ktrace_scripting *scripting)
@@ -228,6 +239,7 @@ int ktrace_trace_script(const struct ktrace_script_options *options)
 	int result;
 
 	scripting->options = options;
+	scripting->export_due = UINT64_MAX;
 	scripting->trace.options = &options->trace;
 	scripting->trace.steps = &steps;
 	scripting->trace.output_error = &runtime->writer.error;

@@ -25,6 +25,8 @@ struct ktrace_script_options {
 	size_t parameter_count;
 	enum ktrace_notation notation;
 	bool is_quiet;
+	const char *metrics; /* the file for Prometheus, if any */
+	unsigned int metrics_seconds;
 };
 
 /* Tells of any failure itself, and returns the status to exit with. */

@@ -225,3 +225,20 @@ int ktrace_scripting_enter_sites(struct ktrace_scripting *scripting)
 	}
 	return MIN(result, 0);
 }
+
+int ktrace_scripting_read_faults(struct ktrace_scripting *scripting, struct ktrace_fault_list *list)
+{
+	const struct ktrace_script *script = &scripting->script;
+	uint64_t counts[KTRACE_MAX_INSNS];
+	int error = 0;
+
+	for (size_t i = 0; i < script->handlers.count && !error; i++) {
+		const struct ktrace_handler *handler = script->handlers.items[i];
+
+		error = ktrace_program_faults(scripting->trace.live.session, scripting->programs[i], counts,
+					      handler->program.insns.count);
+		if (!error)
+			ktrace_faults_add(list, handler, counts);
+	}
+	return error;
+}
