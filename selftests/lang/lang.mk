@@ -17,3 +17,15 @@ $(lang_objects): build/selftests/lang/%.o: tools/lang/%.c | build/inner.a
 $(lang_grammar): build/selftests/lang/%.o: build/generated/%.c | build/inner.a
 	@mkdir -p $(@D)
 	$(CC) $(tool_flags) -Wno-sign-compare $(CPPFLAGS) $(CFLAGS) $(sanitize) -MMD -MP -c -o $@ $<
+
+selftests: build/selftests/lang/workload
+
+build/selftests/lang/workload: selftests/lang/workload.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(warnings) $(CFLAGS) -pthread -o $@ $<
+
+selftests: build/selftests/lang/promtool
+
+build/selftests/lang/promtool:
+	@mkdir -p $(@D)
+	folder=$$(tools/vm/fetch-kernel promtool) && ln -sf "$$folder/usr/bin/promtool" $@

@@ -1,0 +1,40 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Debian's bpftrace scripts run unchanged. lang/beside-bpftrace asks bpftrace for the same truths.
+. selftests/lang/debian.sh
+
+test_output_on_a_known_workload() {
+	local script wrong=0
+
+	start_scripts ktrace "${!truths[@]}"
+	run_workload
+	await_timers ktrace "${!truths[@]}"
+	stop_scripts
+	for script in "${!truths[@]}"; do
+		is_true ktrace "$script" && continue
+		echo "$script gives '$(digest ktrace "$script")', not '${truths[$script]}'"
+		wrong=1
+	done
+	((!wrong && ${#truths[@]} >= 20))
+}
+
+# mdflush.bt needs the module for RAID, and without it bpftrace refuses it too.
+test_all_others_start() {
+	local path script count=${#truths[@]}
+
+	for path in $(dpkg-query -L bpftrace | grep '^/usr/sbin/.*\.bt$'); do
+		script=$(basename "$path" .bt)
+		[[ -v truths[$script] || $script == mdflush ]] && continue
+		# Later kernels have renamed its only function.
+		[[ $script == swapin ]] && ! grep -qw swap_readpage /proc/kallsyms && count=$((count + 1)) &&
+			continue
+		expect_status 0 ktrace run "$path" -c true
+		expect_in "$work/out" '^Attaching [0-9]+ probes'
+		# Its functions are inlined or notrace, and no event must not look like no I/O.
+		[[ $script != biolatency ]] || expect_in "$work/err" 'skipping kprobe:.*blk_account_io_start'
+		count=$((count + 1))
+	done
+	expect_equal 37 "$count"
+}
+
+run_tests "$@"
