@@ -193,6 +193,44 @@ static void emit_loop(struct ktrace_generator *generator, const struct ktrace_te
 	generator->loop = outer;
 }
 
+/* Whether two keys are sure to be equal throughout a hit. */
+static bool is_same_key(const struct ktrace_term *one, const struct ktrace_term *other)
+{
+	if (one->kind != other->kind || one->op != other->op || one->mode != other->mode ||
+	    one->number != other->number || one->count != other->count)
+		return false;
+	for (size_t i = 0; i < one->count; i++)
+		if (!is_same_key(one->items[i], other->items[i]))
+			return false;
+	if (one->kind == TERM_FETCH)
+		return one->op == KTRACE_OP_ARG ||
+		       (one->op == KTRACE_OP_CONTEXT && (one->mode == KTRACE_CONTEXT_TID || one->mode == KTRACE_CONTEXT_PID));
+	return one->kind == TERM_PACK || (one->kind == TERM_UNARY && is_same_key(one->a, other->a));
+}
+
+static bool is_lookup(const struct ktrace_term *term)
+{
+	return term->kind == TERM_MAP && term->op == KTRACE_OP_GET;
+}
+
+bool ktrace_is_known(const struct ktrace_generator *generator, const struct ktrace_term *term)
+{
+	const struct ktrace_term *known = generator->known;
+
+	return known && !generator->loop && is_lookup(term) && term->map == known->map && is_same_key(term->a, known->a);
+}
+
+/* A predicate such as /@start[tid]/ looks up what its clause goes on to use. */
+static void remember_lookup(struct ktrace_generator *generator, const struct ktrace_term *term)
+{
+	while (term->kind == TERM_AND || term->kind == TERM_OR || term->kind == TERM_COMPARE)
+		term = term->a;
+	if (!is_lookup(term) || !is_same_key(term->a, term->a))
+		return;
+	generator->known_register = ktrace_emit_value(generator, term);
+	generator->known = term;
+}
+
 void ktrace_emit_map(struct ktrace_generator *generator, const struct ktrace_term *term,
 		     uint16_t to)
 {
@@ -201,6 +239,10 @@ void ktrace_emit_map(struct ktrace_generator *generator, const struct ktrace_ter
 
 	if (!shape->kind) {
 		ktrace_emit_fold(generator, term);
+		return;
+	}
+	if (to && ktrace_is_known(generator, term)) {
+		ktrace_emit_copy(generator, to, generator->known_register, shape->value_words);
 		return;
 	}
 	if (term->a && shape->key_words)
@@ -213,6 +255,8 @@ void ktrace_emit_map(struct ktrace_generator *generator, const struct ktrace_ter
 	    insn.op == KTRACE_OP_LENGTH)
 		insn.dst = to ?: ktrace_take_registers(generator, shape->value_words);
 	ktrace_emit(generator, insn);
+	if (generator->known && generator->known->map == term->map && !is_lookup(term))
+		generator->known = NULL;
 }
 
 /* Whether its first words are written before all of its parts have been read. */
@@ -312,8 +356,10 @@ void ktrace_generate(struct ktrace_script *script, struct ktrace_handler *handle
 		generator.serial = ktrace_take_registers(&generator, 1);
 		ktrace_emit_zeroes(&generator, generator.serial, 1);
 	}
-	if (handler->predicate)
+	if (handler->predicate) {
+		remember_lookup(&generator, handler->predicate);
 		ktrace_emit_branch(&generator, handler->predicate, false, dropped);
+	}
 	place_locals(&generator, false);
 	place_locals(&generator, true);
 	ktrace_emit_effect(&generator, handler->body);

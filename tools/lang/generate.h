@@ -22,6 +22,8 @@ struct ktrace_generator {
 	struct ktrace_excerpt span; /* of the term at hand */
 	size_t registers;	    /* in use */
 	const struct ktrace_loop *loop;
+	const struct ktrace_term *known; /* a lookup whose result is still in a register */
+	uint16_t known_register;
 	uint16_t end;	 /* a label */
 	uint16_t serial; /* the register with the number of this hit's user stack */
 };
@@ -41,6 +43,9 @@ uint16_t ktrace_take_registers(struct ktrace_generator *generator, size_t count)
 uint16_t ktrace_new_label(struct ktrace_generator *generator);
 void ktrace_emit_copy(struct ktrace_generator *generator, uint16_t to, uint16_t from, size_t count);
 void ktrace_emit_zeroes(struct ktrace_generator *generator, uint16_t to, size_t count);
+
+/* Whether the term is the lookup that has been done already. */
+bool ktrace_is_known(const struct ktrace_generator *generator, const struct ktrace_term *term);
 
 /* values.c */
 

@@ -32,6 +32,8 @@ uint16_t ktrace_emit_value(struct ktrace_generator *generator, const struct ktra
 
 	if (term->kind == TERM_NUMBER && !term->number)
 		return 0;
+	if (ktrace_is_known(generator, term))
+		return generator->known_register;
 	if (term->kind == TERM_LOCAL)
 		return term->local->first_register;
 	if (term->kind == TERM_PAD && term->a && ktrace_words(term->a->type) == words)
