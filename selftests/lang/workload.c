@@ -72,7 +72,8 @@ static int bound_socket(uint32_t host, uint16_t port, struct sockaddr_in *addres
 static void use_sockets(void)
 {
 	struct sockaddr_in server, own;
-	int listener = bound_socket(1, 7001, &server), client = bound_socket(2, 7002, &own), served, pair[2];
+	int listener = bound_socket(1, 7001, &server), client = bound_socket(2, 7002, &own), served,
+	    pair[2];
 	char bytes[4096] = "known\1";
 	struct addrinfo *found;
 
@@ -82,7 +83,8 @@ static void use_sockets(void)
 	must(write(served, bytes, sizeof(bytes)));
 	must(recv(client, bytes, sizeof(bytes), MSG_WAITALL));
 	/* A reset leaves nothing behind that would keep the ports from the next run. */
-	must(setsockopt(client, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 }, sizeof(struct linger)));
+	must(setsockopt(client, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 },
+			sizeof(struct linger)));
 	close(client);
 	close(served);
 	close(listener);

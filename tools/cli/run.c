@@ -33,15 +33,20 @@ static const char help[] =
 	"Example: ktrace run -e 'kprobe:vfs_read { @[comm] = count(); }'\n";
 
 enum {
-	OPTION_CHECK = UCHAR_MAX + 1, OPTION_PROMETHEUS, OPTION_EVERY
+	OPTION_CHECK = UCHAR_MAX + 1,
+	OPTION_PROMETHEUS,
+	OPTION_EVERY
 };
 
 static const struct option long_options[] = {
-{ "prometheus", required_argument, NULL, OPTION_PROMETHEUS },
-{ "every", required_argument, NULL, OPTION_EVERY },
-	{ "check", no_argument, NULL, OPTION_CHECK }, { "dump", no_argument, NULL, 'd' },
-	{ "buffer", required_argument, NULL, 'b' },   { "unsafe", no_argument, NULL, 'k' },
-	{ "help", no_argument, NULL, 'h' },	      {},
+	{ "prometheus", required_argument, NULL, OPTION_PROMETHEUS },
+	{ "every", required_argument, NULL, OPTION_EVERY },
+	{ "check", no_argument, NULL, OPTION_CHECK },
+	{ "dump", no_argument, NULL, 'd' },
+	{ "buffer", required_argument, NULL, 'b' },
+	{ "unsafe", no_argument, NULL, 'k' },
+	{ "help", no_argument, NULL, 'h' },
+	{},
 };
 
 struct request {
@@ -115,7 +120,11 @@ static int take_option(struct request *request, int option, char **argv)
 		return -1;
 	case OPTION_EVERY:
 		options->metrics_seconds = ktrace_parse_number(optarg, "", 86400);
-		return options->metrics_seconds ? -1 : ktrace_misuse(argv[0], "'%s' is not a number of seconds up to a day", optarg);
+		return options->metrics_seconds
+			       ? -1
+			       : ktrace_misuse(argv[0],
+					       "'%s' is not a number of seconds up to a day",
+					       optarg);
 	case 'f':
 		return take_format(options, argv[0]);
 	case 'b':

@@ -118,23 +118,27 @@ static struct ktrace_term *linear_bucket(struct ktrace_checker *checker,
 		checker, is_below(checker, value, buckets.high),
 		ktrace_term_apply(checker, KTRACE_OP_ADD, inside, 1),
 		ktrace_term_number(checker, ktrace_buckets_inside(&buckets) + 1));
-	return ktrace_term_choose(checker,
-						      is_below(checker, value, buckets.low),
-						      ktrace_term_number(checker, 0), inside);
+	return ktrace_term_choose(checker, is_below(checker, value, buckets.low),
+				  ktrace_term_number(checker, 0), inside);
 }
 
 /* Each bucket also sums its values, which costs nothing more. */
-static struct ktrace_term *fold_into_bucket(struct ktrace_checker *checker, struct ktrace_script_map *map,
-					    struct ktrace_term *key, struct ktrace_term *value,
+static struct ktrace_term *fold_into_bucket(struct ktrace_checker *checker,
+					    struct ktrace_script_map *map, struct ktrace_term *key,
+					    struct ktrace_term *value,
 					    const struct ktrace_syntax *options)
 {
 	struct ktrace_datatype whole = { KTRACE_DATA_ARRAY, map->key->size + KTRACE_WORD };
-	struct ktrace_term *held = ktrace_term_hold(checker, ktrace_term_cast(checker, value, KTRACE_UINT64));
-	struct ktrace_term *bucket = (map->fold == KTRACE_FOLD_HIST ? power_bucket : linear_bucket)(checker, map, held, options);
+	struct ktrace_term *held =
+		ktrace_term_hold(checker, ktrace_term_cast(checker, value, KTRACE_UINT64));
+	struct ktrace_term *bucket = (map->fold == KTRACE_FOLD_HIST ? power_bucket : linear_bucket)(
+		checker, map, held, options);
 
-	key = ktrace_term_pair(checker, TERM_PACK, ktrace_datatype_make(&checker->script->terms, whole), key, bucket);
+	key = ktrace_term_pair(checker, TERM_PACK,
+			       ktrace_datatype_make(&checker->script->terms, whole), key, bucket);
 	return ktrace_term_release(checker, held,
-				   KTRACE_TERM(checker, MAP, .op = KTRACE_OP_AGGREGATE, .map = map, .a = key, .b = held));
+				   KTRACE_TERM(checker, MAP, .op = KTRACE_OP_AGGREGATE, .map = map,
+					       .a = key, .b = held));
 }
 
 /* Sums outgrow the type of what is added. */
@@ -162,5 +166,6 @@ struct ktrace_term *ktrace_check_fold(struct ktrace_checker *checker,
 		return fold_into_bucket(checker, map, key, value, call->a->next);
 	if (fold != KTRACE_FOLD_COUNT)
 		ktrace_learn_value(checker, map, fold, total_type(value->type));
-	return KTRACE_TERM(checker, MAP, .op = KTRACE_OP_AGGREGATE, .map = map, .a = key, .b = value);
+	return KTRACE_TERM(checker, MAP, .op = KTRACE_OP_AGGREGATE, .map = map, .a = key,
+			   .b = value);
 }

@@ -204,7 +204,8 @@ static bool is_same_key(const struct ktrace_term *one, const struct ktrace_term 
 			return false;
 	if (one->kind == TERM_FETCH)
 		return one->op == KTRACE_OP_ARG ||
-		       (one->op == KTRACE_OP_CONTEXT && (one->mode == KTRACE_CONTEXT_TID || one->mode == KTRACE_CONTEXT_PID));
+		       (one->op == KTRACE_OP_CONTEXT &&
+			(one->mode == KTRACE_CONTEXT_TID || one->mode == KTRACE_CONTEXT_PID));
 	return one->kind == TERM_PACK || (one->kind == TERM_UNARY && is_same_key(one->a, other->a));
 }
 
@@ -217,7 +218,8 @@ bool ktrace_is_known(const struct ktrace_generator *generator, const struct ktra
 {
 	const struct ktrace_term *known = generator->known;
 
-	return known && !generator->loop && is_lookup(term) && term->map == known->map && is_same_key(term->a, known->a);
+	return known && !generator->loop && is_lookup(term) && term->map == known->map &&
+	       is_same_key(term->a, known->a);
 }
 
 /* A predicate such as /@start[tid]/ looks up what its clause goes on to use. */

@@ -92,12 +92,13 @@ static void add_to_row(struct ktrace_rows *rows, struct ktrace_map_row *row, con
 }
 
 /* A text that two keys share only if each of their fields reads the same. */
-static void spell_identity(const struct ktrace_rows *rows, struct ktrace_runtime *runtime, const uint64_t *key,
-			   struct ktrace_text *out)
+static void spell_identity(const struct ktrace_rows *rows, struct ktrace_runtime *runtime,
+			   const uint64_t *key, struct ktrace_text *out)
 {
 	const struct ktrace_datatype *type = rows->map->key;
 	bool merges_frames = rows->merges_frames || runtime->notation == KTRACE_NOTATION_FOLDED;
-	struct ktrace_renderer to = { runtime, out, merges_frames ? KTRACE_RENDER_FOLDED : KTRACE_RENDER_RAW };
+	struct ktrace_renderer to = { runtime, out,
+				      merges_frames ? KTRACE_RENDER_FOLDED : KTRACE_RENDER_RAW };
 
 	/* Plain values cannot be added up, so their keys stay apart where they may. */
 	if (!ktrace_holds_totals(rows->map) && !rows->merges_frames) {
@@ -106,7 +107,8 @@ static void spell_identity(const struct ktrace_rows *rows, struct ktrace_runtime
 	}
 	ktrace_text_cut(out, 0);
 	for (uint32_t i = 0; i < type->count; i++) {
-		ktrace_render(&to, type->fields[i].type, (const char *)key + type->fields[i].offset);
+		ktrace_render(&to, type->fields[i].type,
+			      (const char *)key + type->fields[i].offset);
 		ktrace_text_literal(out, "\1");
 		ktrace_text_unsigned(out, ktrace_text_length(out));
 	}
@@ -131,7 +133,8 @@ static void make_rows(struct ktrace_rows *rows, struct ktrace_runtime *runtime)
 		number = ktrace_table_at(&numbers, keep_text(rows, &text));
 		if (!*number) {
 			spell_key(runtime, rows->map->key, entry, &text);
-			*ktrace_array_add(&rows->rows) = (struct ktrace_map_row){ entry, keep_text(rows, &text) };
+			*ktrace_array_add(&rows->rows) =
+				(struct ktrace_map_row){ entry, keep_text(rows, &text) };
 			*number = rows->rows.count;
 		}
 		add_to_row(rows, &rows->rows.items[*number - 1], entry);

@@ -63,7 +63,8 @@ static void export_if_due(struct ktrace_scripting *scripting, uint64_t now)
 		return;
 	if (ktrace_scripting_export(scripting))
 		ktrace_say("%s", ktrace_error());
-	scripting->export_due = ktrace_clock_read(CLOCK_MONOTONIC) + scripting->options->metrics_seconds * 1000 * MS;
+	scripting->export_due = ktrace_clock_read(CLOCK_MONOTONIC) +
+				scripting->options->metrics_seconds * 1000 * MS;
 }
 
 static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
@@ -186,7 +187,8 @@ static int idle(struct ktrace_trace *trace)
 {
 	struct ktrace_scripting *scripting = scripting_of(trace);
 	struct ktrace_script_map *const *helpers = scripting->script.helpers;
-	bool has_chores = scripting->options->metrics || helpers[KTRACE_HELPER_FUNCTIONS] || helpers[KTRACE_HELPER_PROBES];
+	bool has_chores = scripting->options->metrics || helpers[KTRACE_HELPER_FUNCTIONS] ||
+			  helpers[KTRACE_HELPER_PROBES];
 
 	ktrace_writer_flush(&scripting->runtime.writer);
 	if (!has_chores)

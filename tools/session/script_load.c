@@ -235,8 +235,8 @@ int ktrace_scripting_read_faults(struct ktrace_scripting *scripting, struct ktra
 	for (size_t i = 0; i < script->handlers.count && !error; i++) {
 		const struct ktrace_handler *handler = script->handlers.items[i];
 
-		error = ktrace_program_faults(scripting->trace.live.session, scripting->programs[i], counts,
-					      handler->program.insns.count);
+		error = ktrace_program_faults(scripting->trace.live.session, scripting->programs[i],
+					      counts, handler->program.insns.count);
 		if (!error)
 			ktrace_faults_add(list, handler, counts);
 	}

@@ -9,10 +9,16 @@
 #include "lang/metrics.h"
 #include "session/scripting.h"
 
-enum column { HITS, LOST, MISSED, COVERAGE, COLUMNS };
+enum column {
+	HITS,
+	LOST,
+	MISSED,
+	COVERAGE,
+	COLUMNS
+};
 
-static void add_probe(struct ktrace_metrics *metrics, enum column column, const struct ktrace_summary *summary,
-		      size_t handler)
+static void add_probe(struct ktrace_metrics *metrics, enum column column,
+		      const struct ktrace_summary *summary, size_t handler)
 {
 	static const char *const families[COLUMNS][2] = {
 		{ "ktrace_probe_hits_total", "Hits that passed the clause's predicate." },
@@ -25,7 +31,8 @@ static void add_probe(struct ktrace_metrics *metrics, enum column column, const 
 	char number[KTRACE_NUMBER_BYTES + 1];
 
 	*ktrace_put_unsigned(number, handler) = '\0';
-	ktrace_metric_begin(metrics, families[column][0], "", column == COVERAGE ? "gauge" : "counter", families[column][1]);
+	ktrace_metric_begin(metrics, families[column][0], "",
+			    column == COVERAGE ? "gauge" : "counter", families[column][1]);
 	ktrace_metric_label(metrics, "probe", summary->probe);
 	ktrace_metric_label(metrics, "handler", number);
 	if (column == COVERAGE)
@@ -55,8 +62,9 @@ static int add_faults(struct ktrace_metrics *metrics, struct ktrace_scripting *s
 	ktrace_array_for_each(fault, &list.faults)
 		counts[fault->insn.op < KTRACE_OP_AGGREGATE] += fault->count;
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
-		ktrace_metric_begin(metrics, "ktrace_faults_total", "", "counter",
-				    "Updates that a full map lost, and other failures, such as of a read.");
+		ktrace_metric_begin(
+			metrics, "ktrace_faults_total", "", "counter",
+			"Updates that a full map lost, and other failures, such as of a read.");
 		ktrace_metric_label(metrics, "cause", causes[i]);
 		ktrace_metric_end(metrics, counts[i], false);
 	}
@@ -71,7 +79,8 @@ static int replace(const char *path, const char *name, const struct ktrace_text 
 	int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC), error = -errno;
 
 	if (folder >= 0) {
-		error = ktrace_file_replace(folder, name, 0644, text->start, ktrace_text_length(text));
+		error = ktrace_file_replace(folder, name, 0644, text->start,
+					    ktrace_text_length(text));
 		close(folder);
 	}
 	free(copy);
@@ -82,7 +91,8 @@ int ktrace_scripting_export(struct ktrace_scripting *scripting)
 {
 	const char *path = scripting->options->metrics, *slash = strrchr(path, '/');
 	const char *name = slash ? slash + 1 : path;
-	char *label = ktrace_format("%.*s", (int)((strrchr(name, '.') ?: strchr(name, '\0')) - name), name);
+	char *label = ktrace_format("%.*s",
+				    (int)((strrchr(name, '.') ?: strchr(name, '\0')) - name), name);
 	struct ktrace_metrics metrics = { .script = label };
 	int error = ktrace_metrics_add_maps(&metrics, &scripting->runtime);
 

@@ -21,7 +21,7 @@ struct ktrace_scripting {
 	KTRACE_ARRAY(struct ktrace_site_texts) sites; /* each is filled when it is first printed */
 	uint32_t entered_sites;			      /* in the maps that name them */
 	uint64_t export_due;
-	bool is_explained;			      /* the user has been shown what failed */
+	bool is_explained; /* the user has been shown what failed */
 };
 
 /* Compiles, and resolves the probes. Needs no session. */
@@ -37,7 +37,8 @@ const struct ktrace_site_texts *ktrace_scripting_name_site(struct ktrace_scripti
 /* Gives the programs the names of the sites that are new, if they need them. */
 int ktrace_scripting_enter_sites(struct ktrace_scripting *scripting);
 
-int ktrace_scripting_read_faults(struct ktrace_scripting *scripting, struct ktrace_fault_list *list);
+int ktrace_scripting_read_faults(struct ktrace_scripting *scripting,
+				 struct ktrace_fault_list *list);
 
 /* Rewrites the file for Prometheus. */
 int ktrace_scripting_export(struct ktrace_scripting *scripting);
