@@ -73,21 +73,20 @@ void ktrace_pieces_draft(const struct ktrace_hit *hit, struct ktrace_draft *draf
  */
 static __always_inline u64 *take_bytes(u64 *field, const u64 *end, const u64 __user *from, u64 size)
 {
-	u64 *to = field + 1, word;
+	size_t count = DIV_ROUND_UP(size, sizeof(u64));
+	u64 *to = field + 1;
 
-	if (size > (end - to) * sizeof(u64))
+	if (count > end - to)
 		return NULL;
 	*(struct ktrace_field *)field = (struct ktrace_field){ size };
-	if (!user_read_access_begin(from, round_up(size, sizeof(u64))))
+	if (!user_read_access_begin(from, count * sizeof(u64)))
 		return NULL;
-	for (; size >= sizeof(u64); size -= sizeof(u64))
-		unsafe_get_user(*to++, from++, fault);
-	if (size) {
-		unsafe_get_user(word, from, fault);
-		*to++ = word & bytemask_from_count(size);
-	}
+	for (size_t i = 0; i < count; i++)
+		unsafe_get_user(to[i], &from[i], fault);
 	user_read_access_end();
-	return to;
+	if (size % sizeof(u64))
+		to[count - 1] &= bytemask_from_count(size % sizeof(u64));
+	return to + count;
 fault:
 	user_read_access_end();
 	return NULL;

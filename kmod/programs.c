@@ -31,7 +31,7 @@ const struct ktrace_program *ktrace_program_find(struct ktrace_session *session,
 
 static void free_program(struct ktrace_program *program)
 {
-	free_percpu(program->faults);
+	kvfree(program->faults);
 	kvfree(program->cost_before);
 	kvfree(program->insns);
 	kfree(program);
@@ -47,8 +47,9 @@ static int fill_program(struct ktrace_session *session, struct ktrace_program *p
 	program->count = load->count;
 	program->budget = load->budget ?: KTRACE_MAX_BUDGET;
 	program->cost_before = kvmalloc_array(load->count + 1, sizeof(u32), KTRACE_GFP);
-	program->faults = __alloc_percpu_gfp(load->count * sizeof(local_t), __alignof__(local_t),
-					     KTRACE_GFP);
+	/* The per-CPU allocator takes longer than all the rest of loading a program. */
+	program->fault_stride = L1_CACHE_ALIGN(load->count * sizeof(local_t)) / sizeof(local_t);
+	program->faults = kvcalloc(nr_cpu_ids, program->fault_stride * sizeof(local_t), KTRACE_GFP);
 	if (!insns || !program->cost_before || !program->faults)
 		return -ENOMEM;
 	if (copy_from_user(insns, u64_to_user_ptr(load->insns), load->count * sizeof(*insns)))
@@ -121,7 +122,7 @@ int ktrace_program_faults(struct ktrace_session *session, const struct ktrace_fa
 		u64 sum = 0;
 
 		for_each_possible_cpu(cpu)
-			sum += local_read(per_cpu_ptr(program->faults, cpu) + i);
+			sum += local_read(ktrace_program_faults_on(program, cpu) + i);
 		if (put_user(sum, &to[i]))
 			return -EFAULT;
 	}

@@ -8,8 +8,6 @@
 #include "kmod/compat/kernel.h"
 #include "kmod/rings.h"
 
-#define WAITED_RING_BYTES SZ_1M
-
 static enum cpuhp_state hotplug_state;
 
 /* NULL for a CPU that cannot exist. */
@@ -111,6 +109,11 @@ static void free_rings(struct ktrace_rings *rings)
 	vfree(rings->states);
 }
 
+static u32 waited_bytes(u32 ring_bytes)
+{
+	return min(ring_bytes, clamp_t(u32, ring_bytes / 4, SZ_64K, SZ_1M));
+}
+
 int ktrace_rings_create(struct ktrace_rings *rings, u32 ring_bytes, bool may_wait)
 {
 	struct ktrace_ring *ring;
@@ -130,8 +133,7 @@ int ktrace_rings_create(struct ktrace_rings *rings, u32 ring_bytes, bool may_wai
 		ring->tail = &rings->tails[index];
 		ring->wake = &rings->wake;
 	}
-	if (may_wait &&
-	    fill_ring(&rings->waited, min_t(u32, ring_bytes, WAITED_RING_BYTES), NUMA_NO_NODE))
+	if (may_wait && fill_ring(&rings->waited, waited_bytes(ring_bytes), NUMA_NO_NODE))
 		goto free;
 	if (cpuhp_state_add_instance(hotplug_state, &rings->hotplug))
 		goto free;

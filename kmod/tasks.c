@@ -19,6 +19,7 @@ DEFINE_PER_CPU(struct ktrace_task, ktrace_idle) = { .name_id = KTRACE_NAME_IDLE 
 DEFINE_PER_CPU(struct ktrace_task, ktrace_stranger) = { .name_id = KTRACE_NAME_STRANGER };
 
 static DEFINE_RAW_SPINLOCK(table_lock); /* guards changes to the table, and these: */
+static DECLARE_BITMAP(used_buckets, ARRAY_SIZE(ktrace_task_table)); /* ever, so walks are short */
 static HLIST_HEAD(reserve);
 static unsigned int reserve_count;
 static unsigned long wide_sessions; /* they target every new process */
@@ -82,6 +83,7 @@ static struct ktrace_task *find_or_add(struct task_struct *task)
 	reserve_count--;
 	entry->task = task;
 	set_name(entry, task->comm);
+	__set_bit(ktrace_task_bucket(task) - ktrace_task_table, used_buckets);
 	hlist_add_head_rcu(&entry->chain, ktrace_task_bucket(task));
 	return entry;
 }
@@ -237,13 +239,16 @@ static void free_entries(struct hlist_head *head)
 
 void ktrace_tasks_put(void)
 {
+	size_t bucket;
+
 	if (!refcount_dec_and_mutex_lock(&users, &users_lock))
 		return;
 	ktrace_tracepoints_unregister(life_cycle, ARRAY_SIZE(life_cycle));
 	synchronize_rcu_expedited();
 	cancel_work_sync(&refill_work);
-	for (size_t i = 0; i < ARRAY_SIZE(ktrace_task_table); i++)
-		free_entries(&ktrace_task_table[i]);
+	for_each_set_bit(bucket, used_buckets, ARRAY_SIZE(ktrace_task_table))
+		free_entries(&ktrace_task_table[bucket]);
+	bitmap_zero(used_buckets, ARRAY_SIZE(ktrace_task_table));
 	free_entries(&reserve);
 	reserve_count = 0;
 	mutex_unlock(&users_lock);
@@ -304,7 +309,7 @@ void ktrace_tasks_mark_barren(unsigned int slot)
 }
 
 #define for_each_entry(entry, bucket)                                        \
-	for ((bucket) = 0; (bucket) < ARRAY_SIZE(ktrace_task_table); (bucket)++) \
+	for_each_set_bit(bucket, used_buckets, ARRAY_SIZE(ktrace_task_table))    \
 		hlist_for_each_entry_rcu(entry, &ktrace_task_table[bucket], chain)
 
 void ktrace_tasks_unmark(unsigned int slot)

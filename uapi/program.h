@@ -99,6 +99,11 @@ enum ktrace_op {
 	KTRACE_OP_DELETE,
 	KTRACE_OP_INTERN, /* D = a nonzero id that stands for the key; it is also the value */
 	KTRACE_OP_LENGTH, /* D = how many entries the map has; no key */
+	/*
+	 * At a call's end: fold its duration, or with KTRACE_ON_CPU its time on the CPU, into
+	 * per-CPU aggregate @imm. The key is the site, and whether the value is an error.
+	 */
+	KTRACE_OP_TALLY,
 	KTRACE_OPS
 };
 
@@ -126,6 +131,7 @@ enum ktrace_op {
  */
 #define KTRACE_TAGGED (1U << 2)
 #define KTRACE_BOUNDED (1U << 0) /* a read takes at most as many bytes as register @b says */
+#define KTRACE_ON_CPU (1U << 0)
 
 enum ktrace_context {
 	KTRACE_CONTEXT_VALUE, /* what the function or syscall returned */

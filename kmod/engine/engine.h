@@ -17,13 +17,20 @@ struct ktrace_program {
 	const struct ktrace_insn *insns;
 	u32 count;
 	u32 budget;
-	local_t __percpu *faults; /* one for each instruction */
+	local_t *faults; /* a row for each CPU, with one for each instruction */
+	u32 fault_stride;
 
 	/* The verifier fills these in. */
 	u32 *cost_before; /* each instruction, and the end */
 	bool reads_args;
 	bool may_record; /* the default record */
 };
+
+static inline local_t *ktrace_program_faults_on(const struct ktrace_program *program,
+						unsigned int cpu)
+{
+	return program->faults + (size_t)cpu * program->fault_stride;
+}
 
 struct ktrace_machine {
 	const struct ktrace_hit *hit;

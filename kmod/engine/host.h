@@ -12,6 +12,7 @@
 #define KTRACE_MAY_FAULT (1U << 7)
 
 struct ktrace_hit;
+struct ktrace_map;
 
 /* The kernel has these inline. */
 #ifdef __KERNEL__
@@ -31,6 +32,9 @@ void ktrace_host_stop(const struct ktrace_hit *hit);
 
 /* Returns the length of the text, which keeps its end if it is cut, or an error. */
 long ktrace_host_path(u64 address, char *to, size_t room);
+
+/* As KTRACE_OP_TALLY. Returns false if the map is full. */
+bool ktrace_host_tally(const struct ktrace_hit *hit, struct ktrace_map *map, unsigned int mode);
 
 /* Returns the length of the name that it put after @to, in up to @room bytes, or an error. */
 long ktrace_host_file(const struct ktrace_hit *hit, int fd, struct ktrace_file *to, size_t room);

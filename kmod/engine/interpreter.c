@@ -46,15 +46,16 @@ static __always_inline int yield_value(const struct run *run, u64 value)
 	return GO_ON;
 }
 
-static noinline void count_fault(const struct ktrace_program *program,
+static noinline void count_fault(const struct ktrace_machine *machine,
+				 const struct ktrace_program *program,
 				 const struct ktrace_insn *insn)
 {
-	local_inc(raw_cpu_ptr(program->faults) + (insn - program->insns));
+	local_inc(ktrace_program_faults_on(program, machine->cpu) + (insn - program->insns));
 }
 
 static __always_inline int fault(const struct run *run, int outcome)
 {
-	count_fault(run->program, run->insn);
+	count_fault(run->machine, run->program, run->insn);
 	return outcome;
 }
 
@@ -440,7 +441,7 @@ static noinline bool apply_to_map(struct ktrace_machine *machine,
 	if (error && insn->dst)
 		ktrace_words_clear(out, insn->op == KTRACE_OP_GET ? map->value_words : 1);
 	if (error && error != -ENOENT)
-		count_fault(program, insn);
+		count_fault(machine, program, insn);
 	return !error;
 }
 
@@ -458,6 +459,13 @@ static __always_inline bool use_map(struct run *run, const enum ktrace_op op)
 		}
 	}
 	return apply_to_map(run->machine, run->program, run->insn);
+}
+
+HANDLER(tally)
+{
+	if (likely(ktrace_host_tally(run->machine->hit, map_of(run), run->insn->mode)))
+		return GO_ON;
+	return fault(run, GO_ON);
 }
 
 HANDLER(aggregate)

@@ -3,7 +3,7 @@
 #include "kmod/engine/opcodes.h"
 
 enum operand { R_NONE, R_ONE, R_TWO, R_COUNT, R_BYTES, R_KEY, R_VALUE, R_TARGET };
-enum immediate { I_ZERO, I_ANY, I_COUNT, I_BYTES, I_ARG, I_AGGREGATE, I_STORE, I_SHARED };
+enum immediate { I_ZERO, I_ANY, I_COUNT, I_BYTES, I_ARG, I_AGGREGATE, I_TALLY, I_STORE, I_SHARED };
 
 struct rule {
 	u8 dst, a, b, imm;
@@ -24,6 +24,8 @@ struct check {
 
 static bool is_fitting(const struct ktrace_map *map, enum immediate wanted)
 {
+	if (wanted == I_TALLY)
+		return map->storage == KTRACE_STORAGE_PER_CPU && map->key_words == 2;
 	if (wanted == I_AGGREGATE)
 		return ktrace_map_is_aggregate(map);
 	return map->storage == KTRACE_STORAGE_SHARED ||

@@ -10,8 +10,11 @@
 #include <trace/events/sched.h>
 #include <trace/events/syscalls.h>
 
+#include "kmod/engine/aggregate.h"
+#include "kmod/engine/engine.h"
 #include "kmod/hit.h"
 #include "kmod/pieces.h"
+#include "kmod/probe.h"
 #include "kmod/tracepoint.h"
 #include "kmod/wait.h"
 
@@ -84,6 +87,34 @@ static __always_inline void leave(struct ktrace_task *task, struct pt_regs *regs
 	task->call.newest = 0;
 }
 
+static __always_inline bool tally(const struct ktrace_site *site, const struct ktrace_task *task,
+				  struct pt_regs *regs, u64 entered, struct ktrace_map *map,
+				  unsigned int mode)
+{
+	u64 key[2] = { site->id, regs && IS_ERR_VALUE(regs_return_value(regs)) };
+	u64 ticks = entered ? max(ktrace_clock_ticks(), entered) - entered : 0;
+
+	if (mode & KTRACE_ON_CPU && task->absence.call == entered)
+		ticks -= min(ticks, task->absence.total);
+	return ktrace_aggregate_update(map, raw_smp_processor_id(), key,
+				       ktrace_clock_nanoseconds(ticks));
+}
+
+bool ktrace_host_tally(const struct ktrace_hit *hit, struct ktrace_map *map, unsigned int mode)
+{
+	return tally(hit->site, hit->task, hit->regs, hit->entered, map, mode);
+}
+
+/* The map of a program that does nothing but tally, which then needs no machine; or NULL. */
+static struct ktrace_map *tallied_map(const struct ktrace_site *site)
+{
+	const struct ktrace_insn *insns = site->program->insns;
+
+	if (insns[0].op != KTRACE_OP_TALLY || insns[1].op != KTRACE_OP_END)
+		return NULL;
+	return site->probe->session->maps[insns[0].imm];
+}
+
 /* seccomp denied the call before the entry's tracepoint, or it began before the session. */
 static noinline void enter_late(struct ktrace_task *task, struct pt_regs *regs,
 				unsigned long sessions)
@@ -132,7 +163,7 @@ static noinline void leave_in_full(struct ktrace_task *task, struct pt_regs *reg
 	end_call(task);
 }
 
-/* These two handle a native call that has one site at that end, and at most one at the other. */
+/* These three handle a native call that has one site at that end, and at most one at the other. */
 static noinline void enter_at(struct ktrace_task *task, struct pt_regs *regs,
 			      const struct ktrace_site *site)
 {
@@ -151,6 +182,19 @@ static noinline void leave_at(struct ktrace_task *task, struct pt_regs *regs,
 		ktrace_hit_run(site, task, regs, task->call_slots, task->call.ticks, true);
 	task->call.newest = 0;
 	end_call(task);
+}
+
+/* If the map is full, the program runs after all, and counts the fault. */
+static noinline void leave_tallying(struct ktrace_task *task, struct pt_regs *regs,
+				    const struct ktrace_site *site)
+{
+	if (unlikely(!tally(site, task, regs, task->call.ticks, site->private,
+			    site->program->insns->mode)))
+		return leave_at(task, regs, site);
+	this_cpu_inc(site->tally->hits);
+	task->call.newest = 0;
+	task->call.sessions = 0;
+	preempt_enable_notrace();
 }
 
 static __always_inline void enter_task(struct ktrace_task *task, struct pt_regs *regs, long number)
@@ -194,7 +238,8 @@ static __always_inline void leave_task(struct ktrace_task *task, struct pt_regs 
 		if (unlikely(!site || site->serial != task->call.newest || site->chain.next))
 			return leave_in_full(task, regs);
 		if (!ktrace_hit_inline(site, task, regs, task->call.ticks, KTRACE_PROBE_SYSCALL))
-			return leave_at(task, regs, site);
+			return site->private ? leave_tallying(task, regs, site) :
+					       leave_at(task, regs, site);
 		task->call.newest = 0;
 	}
 	task->call.sessions = 0;
@@ -256,6 +301,7 @@ static void arm(struct list_head *batch)
 		struct hlist_head *chains = site->kind == KTRACE_PROBE_SYSCALL ? exits : entries;
 
 		site->hook = site->address;
+		site->private = tallied_map(site);
 		if (error)
 			ktrace_site_fail(site, error);
 		else

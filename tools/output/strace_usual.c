@@ -84,13 +84,22 @@ static bool is_usual(const struct ktrace_strace *strace, const struct ktrace_sys
 	return syscall->is_list && !(strace->style->wishes.manners[syscall->index] & KTRACE_RAW);
 }
 
+/* For so few, this is quicker than what the compiler makes of memcpy(). */
+static inline void copy_words(uint64_t *to, const uint64_t *from, size_t count)
+{
+	if (count % 2)
+		to[count - 1] = from[count - 1];
+	for (count &= ~1; count; count -= 2)
+		memcpy(&to[count - 2], &from[count - 2], 2 * sizeof(*to));
+}
+
 void ktrace_strace_take(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
 			const struct ktrace_event *event)
 {
 	struct ktrace_postponed *entry = &strace->entry;
 	struct ktrace_traced *task = strace->usual;
 
-	if (!task || event->flags || memcmp(&task->name, event->task, sizeof(task->name)) != 0) {
+	if (!task || event->flags || task->name.tid != event->task->tid) {
 		take_slowly(strace, site, event);
 	} else if (entry->site) {
 		bool is_its_exit =
@@ -106,8 +115,7 @@ void ktrace_strace_take(struct ktrace_strace *strace, const struct ktrace_syscal
 		entry->site = site;
 		entry->time = event->time;
 		entry->word_count = event->word_count;
-		for (size_t i = event->word_count; i--;)
-			entry->words[i] = event->words[i];
+		copy_words(entry->words, event->words, event->word_count);
 	} else if (site->step == KTRACE_STEP_WHOLE && is_usual(strace, site->syscall)) {
 		print_pure(task, site->syscall, event->words[0]);
 	} else {

@@ -15,7 +15,7 @@
 #include "session/strace_stacks.h"
 
 /* Tasks that wait need no deep ring, and a small one is quicker to make. */
-#define WAITING_RING_BYTES (256 << 10)
+#define WAITING_RING_BYTES (512 << 10)
 #define LATENCY_MS 25
 
 struct stracing {
@@ -135,8 +135,7 @@ static __attribute__((noinline)) void show_blocked(struct stracing *stracing)
 	ktrace_blocked_free(&stracing->blocked);
 }
 
-static __attribute__((noinline)) int take_other(struct stracing *stracing,
-						const struct ktrace_event *event)
+static int take_other(struct stracing *stracing, const struct ktrace_event *event)
 {
 	struct ktrace_call call;
 	int error;
@@ -150,17 +149,33 @@ static __attribute__((noinline)) int take_other(struct stracing *stracing,
 	return error;
 }
 
-static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
+static const struct ktrace_syscall_site *site_of(const struct stracing *stracing,
+						 const struct ktrace_event *event)
 {
-	struct stracing *stracing = stracing_of(trace);
 	const struct ktrace_syscall_site *site = &stracing->probes.sites.items[event->site];
 
+	return event->site < stracing->probes.sites.count && site->step ? site : NULL;
+}
+
+static __attribute__((noinline)) int take_any(struct stracing *stracing,
+					      const struct ktrace_event *event)
+{
 	/* By now, a call that /proc told of and that began in the trace has shown itself. */
 	if (stracing->blocked.count && event->time > stracing->begun)
 		show_blocked(stracing);
-	if (event->site >= stracing->probes.sites.count || !site->step)
+	if (!site_of(stracing, event))
 		return take_other(stracing, event);
-	ktrace_strace_take(&stracing->strace, site, event);
+	ktrace_strace_take(&stracing->strace, site_of(stracing, event), event);
+	return 0;
+}
+
+static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
+{
+	struct stracing *stracing = stracing_of(trace);
+
+	if (stracing->blocked.count || !site_of(stracing, event))
+		return take_any(stracing, event);
+	ktrace_strace_take(&stracing->strace, site_of(stracing, event), event);
 	return 0;
 }
 

@@ -221,7 +221,7 @@ static void add_exit(struct plan *plan, const struct ktrace_syscall *syscall, en
 }
 
 /* The key is the site, and then twice the subcall plus one for a failure. */
-static void add_tally(struct plan *plan, const struct ktrace_syscall *syscall)
+static void emit_tallies(struct plan *plan, const struct ktrace_syscall *syscall)
 {
 	const struct ktrace_syscall_probes *probes = plan->probes;
 	struct ktrace_builder *builder = &plan->builder;
@@ -244,6 +244,15 @@ static void add_tally(struct plan *plan, const struct ktrace_syscall *syscall)
 		KTRACE_EMIT(builder, AGGREGATE, .a = key, .b = time, .imm = probes->minima);
 		KTRACE_EMIT(builder, AGGREGATE, .a = key, .b = time, .imm = probes->maxima);
 	}
+}
+
+static void add_tally(struct plan *plan, const struct ktrace_syscall *syscall)
+{
+	if (syscall->subcalls || plan->wishes->extremes)
+		emit_tallies(plan, syscall);
+	else
+		KTRACE_EMIT(&plan->builder, TALLY, .imm = plan->probes->sums,
+			    .mode = plan->wishes->tally == KTRACE_TIMING_CPU ? KTRACE_ON_CPU : 0);
 	add_site(plan, KTRACE_PROBE_SYSCALL,
 		 (struct ktrace_place){ .where = syscall->index, .arg_count = 1 },
 		 (struct ktrace_syscall_site){ syscall, KTRACE_STEP_EXIT });
@@ -364,29 +373,43 @@ static int attach_group(struct ktrace_syscall_probes *probes, struct ktrace_sess
 	return MIN(result, 0);
 }
 
-static int learn_sites(struct plan *plan, struct ktrace_session *session)
+/* Moves on to the next site of @probe, past those of others. */
+static int find_site(struct ktrace_syscall_probes *probes, struct ktrace_session *session,
+		     uint32_t probe)
 {
-	struct ktrace_syscall_probes *probes = plan->probes;
-	struct ktrace_site_info infos[256];
+	struct ktrace_site_info info = {};
 	int count;
 
 	while (probes->sites.count < KTRACE_FIRST_SITE)
 		(void)ktrace_array_add(&probes->sites);
-	while ((count = ktrace_sites(session, probes->sites.count, infos, ARRAY_SIZE(infos))) > 0) {
-		for (const struct ktrace_site_info *info = infos; count--; info++) {
-			struct ktrace_syscall_site *site = ktrace_array_add(&probes->sites);
+	while ((count = ktrace_sites(session, probes->sites.count, &info, 1)) > 0 &&
+	       info.probe != probe)
+		(void)ktrace_array_add(&probes->sites);
+	if (count < 0 || (count && info.state == KTRACE_SITE_ARMED))
+		return MIN(count, 0);
+	return ktrace_fail(-EOPNOTSUPP, "cannot hook the kernel's tracepoints: %s",
+			   strerror(info.error));
+}
 
-			if (info->probe < probes->first_probe)
-				continue;
-			if (info->state != KTRACE_SITE_ARMED)
-				return ktrace_fail(-EOPNOTSUPP,
-						   "cannot hook the kernel's tracepoints: %s",
-						   strerror(info->error));
-			*site = plan->groups.items[info->probe - probes->first_probe]
-					.sites.items[info->place];
+/* A probe's sites are numbered in a row, and those of syscalls are all armed or none is. */
+static int learn_sites(struct plan *plan, struct ktrace_session *session)
+{
+	struct ktrace_syscall_probes *probes = plan->probes;
+	uint32_t probe = probes->first_probe;
+
+	ktrace_array_for_each(group, &plan->groups) {
+		ktrace_array_for_each(site, &group->sites) {
+			int error = site == group->sites.items || group->kind == KTRACE_PROBE_TASK
+					    ? find_site(probes, session, probe)
+					    : 0;
+
+			if (error)
+				return error;
+			*ktrace_array_add(&probes->sites) = *site;
 		}
+		probe++;
 	}
-	return count;
+	return 0;
 }
 
 int ktrace_syscall_probes_attach(struct ktrace_syscall_probes *probes,

@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "base/memory.h"
+#include "kmod/engine/aggregate.h"
 
 char host_memory[HOST_UNMAPPED - HOST_MEMORY];
 
@@ -42,6 +43,11 @@ unsigned int ktrace_host_stack(const struct ktrace_hit *hit, u64 *frames, unsign
 	for (unsigned int i = 0; i < MIN(room, 3); i++)
 		frames[i] = 300 + i;
 	return MIN(room, 3);
+}
+
+bool ktrace_host_tally(const struct ktrace_hit *hit, struct ktrace_map *map, unsigned int mode)
+{
+	return ktrace_aggregate_update(map, 0, (u64[2]){}, 1);
 }
 
 u64 *ktrace_host_task_words(const struct ktrace_hit *hit)
