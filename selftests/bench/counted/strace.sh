@@ -34,6 +34,17 @@ start_up() {
 	cpu_nanoseconds "$@" -o "$work/trace" true
 }
 
+# The milliseconds from the start of a call that blocks until its first half can be read.
+first_half() {
+	local half
+
+	ktrace strace -ttt -e "$1" "${@:2}" 2>&1 | {
+		read -rd '(' half
+		echo $(((${EPOCHREALTIME/./} - 10#$(tr -cd 0-9 <<<"${half%% *}")) / 1000))
+		cat >/dev/null
+	}
+}
+
 compare "strace: getppid as text" getppid '/^getppid/ { n++ } END { print n }' 0.0333 0.0222
 compare "strace: open, read, write, close as text" files '/^write\(3/ { n++ } END { print n }' 0.04 0.025
 # shellcheck disable=SC2016
@@ -41,3 +52,9 @@ compare "strace -c: getppid" getppid '/getppid/ { print $4 }' 0.0166 0.0111 -c
 ours=$(start_up ktrace strace)
 theirs=$(start_up strace)
 row "strace true, start to end" "$ours" strace "$theirs" 2 1
+ours=$(first_half clock_nanosleep sleep 1)
+row "strace: ms until a blocked call shows" "$ours" - - 100
+mkfifo "$work/unread"
+{ sleep 1 && cat >/dev/null; } <"$work/unread" &
+ours=$(first_half write -s 100000 dd if=/dev/zero of="$work/unread" bs=100000 count=1 status=none)
+row "strace: the same, with 100 KB of input" "$ours" - - 100
