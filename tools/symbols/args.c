@@ -290,6 +290,8 @@ static struct ktrace_arg locate(const struct ktrace_calls *calls, const struct k
 static bool follows_convention(const struct ktrace_body *body)
 {
 	return ktrace_name_keeps_arguments(body->symbol->name) &&
+	       ktrace_die_number(&body->scopes.items[0].die, DW_AT_calling_convention) !=
+		       DW_CC_nocall &&
 	       (body->unit->gcc || ktrace_die_flag(&body->scopes.items[0].die, DW_AT_external) ||
 		!ktrace_body_is_optimized(body));
 }
@@ -301,7 +303,7 @@ void ktrace_args_locate(const struct ktrace_calls *calls, const struct ktrace_cu
 	struct ktrace_routine *function;
 
 	if (cut->role == KTRACE_ROLE_SYMBOL) {
-		if (strchr(body->symbol->name, '.'))
+		if (body->symbol->name[strcspn(body->symbol->name, ".@")] == '.')
 			site->role = KTRACE_ROLE_CLONE;
 		site->by_convention = follows_convention(body);
 	}

@@ -21,8 +21,9 @@ bool ktrace_name_is_cold(const char *symbol)
 
 bool ktrace_name_keeps_arguments(const char *symbol)
 {
-	return !strchr(symbol, '.') || (strstr(symbol, ".lto_priv.") && !strstr(symbol, ".isra") &&
-					!strstr(symbol, ".constprop"));
+	return symbol[strcspn(symbol, ".@")] != '.' ||
+	       (strstr(symbol, ".lto_priv.") && !strstr(symbol, ".isra") &&
+		!strstr(symbol, ".constprop"));
 }
 
 bool ktrace_name_derives(const char *symbol, const char *function)

@@ -134,37 +134,75 @@ static bool is_own(const struct ktrace_reach *reach, const struct ktrace_extent 
 		ktrace_name_derives(part->name, function->name));
 }
 
+static bool is_exit(const struct ktrace_reach *reach, const struct ktrace_node *node)
+{
+	if (node->insn.op != KTRACE_X86_JUMP && node->insn.op != KTRACE_X86_BRANCH)
+		return node->insn.op == KTRACE_X86_RETURN;
+	return !ktrace_reach_extent(reach, node->insn.target) && (!node->ins || node->leaves);
+}
+
+static void add_exits(struct ktrace_exits *exits, const struct ktrace_reach *reach)
+{
+	ktrace_array_for_each(node, &reach->flow.nodes) {
+		const struct ktrace_code_insn *insn = &node->insn;
+		const struct ktrace_extent *extent = ktrace_reach_extent(reach, insn->address);
+
+		/* A symbol that states no size leaves its code running on past the end. */
+		if (node->ins && !node->outs &&
+		    (ktrace_insn_runs_on(insn) || insn->op == KTRACE_X86_UNKNOWN))
+			exits->lacking = insn->address;
+		if (!is_exit(reach, node) || (!node->ins && !has_only_code(reach, extent)))
+			continue;
+		if (insn->op != KTRACE_X86_RETURN)
+			add_jump(exits, reach->flow.image, insn);
+		else
+			add(exits, reach->flow.image, insn->address,
+			    is_own(reach, extent) ? KTRACE_USER_EXIT : KTRACE_USER_SHARED_EXIT);
+	}
+}
+
+/* Such a function cannot fork or block, and if it is written by hand, others may jump into it. */
+static bool is_leaf(const struct ktrace_reach *reach)
+{
+	ktrace_array_for_each(node, &reach->flow.nodes)
+		if ((node->insn.op == KTRACE_X86_CALL || node->insn.opcode == X86_INS_SYSCALL) &&
+		    ktrace_reach_extent(reach, node->insn.address) == reach->extents.items)
+			return false;
+	return true;
+}
+
+/* Each turn of a loop at the very start would pass for another call. */
+static bool opens_with_loop(const struct ktrace_reach *reach, const struct ktrace_exits *exits)
+{
+	ktrace_array_for_each(exit, exits)
+		if (exit->role != KTRACE_USER_EXIT)
+			return false;
+	return reach->flow.nodes.items[reach->flow.entry].ins > 1;
+}
+
 void ktrace_exits_find(struct ktrace_exits *exits, struct ktrace_image *image, uint64_t entry,
-		       bool is_shared)
+		       bool can_pair)
 {
 	struct ktrace_reach reach;
+	bool is_shared;
+	size_t kept = 0;
 
 	*exits = (struct ktrace_exits){};
 	if (!ktrace_reach_find(&reach, image, entry, MOST_EXTENTS)) {
 		exits->lacking = entry;
 		return;
 	}
-	ktrace_array_for_each(node, &reach.flow.nodes) {
-		const struct ktrace_code_insn *insn = &node->insn;
-		const struct ktrace_extent *extent = ktrace_reach_extent(&reach, insn->address);
-		bool jumps = insn->op == KTRACE_X86_JUMP || insn->op == KTRACE_X86_BRANCH;
-
-		/* A symbol that states no size leaves its code running on past the end. */
-		if (node->ins && !node->outs && insn->op <= KTRACE_X86_STORE &&
-		    insn->opcode != X86_INS_HLT && extent == reach.extents.items)
-			exits->lacking = insn->address;
-		if (jumps ? ktrace_reach_extent(&reach, insn->target) ||
-				    (node->ins && !node->leaves)
-			  : insn->op != KTRACE_X86_RETURN)
-			continue;
-		if (!node->ins && !has_only_code(&reach, extent))
-			continue;
-		if (jumps)
-			add_jump(exits, image, insn);
+	add_exits(exits, &reach);
+	exits->are_paired = can_pair && !opens_with_loop(&reach, exits);
+	is_shared = exits->are_paired && is_leaf(&reach);
+	ktrace_array_for_each(exit, exits) {
+		if (is_shared && exit->role == KTRACE_USER_EXIT)
+			exit->role = KTRACE_USER_SHARED_EXIT;
+		if (exits->are_paired || exit->role == KTRACE_USER_EXIT)
+			exits->items[kept++] = *exit;
 		else
-			add(exits, image, insn->address,
-			    !is_shared && is_own(&reach, extent) ? KTRACE_USER_EXIT
-								 : KTRACE_USER_SHARED_EXIT);
+			exits->lacking = exit->address;
 	}
+	exits->count = kept;
 	ktrace_reach_free(&reach);
 }

@@ -22,10 +22,11 @@ struct ktrace_exits {
 	struct ktrace_exit *items;
 	size_t count, room;
 	uint64_t lacking; /* an instruction that may be an end and cannot be probed, or zero */
+	bool are_paired;  /* they need a place at the entry too */
 };
 
-/* With @is_shared, other functions may jump into the middle of the one at @entry. */
+/* Without @can_pair, there are only the function's own return instructions. */
 void ktrace_exits_find(struct ktrace_exits *exits, struct ktrace_image *image, uint64_t entry,
-		       bool is_shared);
+		       bool can_pair);
 
 #endif

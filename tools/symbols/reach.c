@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/reach.h"
 
+#include <capstone/x86.h>
 #include <dwarf.h>
 #include <string.h>
 
@@ -84,8 +85,28 @@ static bool add_extent(struct ktrace_reach *reach, uint64_t address)
 	return true;
 }
 
-static void follow_jumps(struct ktrace_reach *reach, struct ktrace_extent extent, size_t most)
+/* Hand-written code can run on, through any padding, into the function that follows. */
+static void run_on(struct ktrace_reach *reach, size_t index)
 {
+	struct ktrace_image *image = reach->flow.image;
+	uint64_t end = reach->extents.items[index].end, next = end;
+	struct ktrace_code_insn insn;
+
+	while (!ktrace_extent_at(image, next).end && ktrace_insn_read(image, next, &insn) &&
+	       insn.op == KTRACE_X86_NOP)
+		next += insn.size;
+	if (ktrace_extent_at(image, next).start != next)
+		return;
+	if (next > end && ktrace_flow_decode(&reach->flow, end, next))
+		reach->extents.items[index].end = next;
+	add_extent(reach, next);
+}
+
+static void follow_jumps(struct ktrace_reach *reach, size_t index, size_t most)
+{
+	struct ktrace_extent extent = reach->extents.items[index];
+	bool falls = false;
+
 	for (uint64_t at = extent.start; at < extent.end && reach->extents.count < most;) {
 		struct ktrace_code_insn insn =
 			reach->flow.nodes.items[ktrace_flow_find(&reach->flow, at)].insn;
@@ -93,7 +114,17 @@ static void follow_jumps(struct ktrace_reach *reach, struct ktrace_extent extent
 		at += insn.size;
 		if (insn.op == KTRACE_X86_JUMP || insn.op == KTRACE_X86_BRANCH)
 			add_extent(reach, insn.target);
+		if (insn.op != KTRACE_X86_NOP)
+			falls = ktrace_insn_runs_on(&insn);
 	}
+	if (falls && reach->extents.count < most)
+		run_on(reach, index);
+}
+
+bool ktrace_insn_runs_on(const struct ktrace_code_insn *insn)
+{
+	return insn->op <= KTRACE_X86_STORE && insn->opcode != X86_INS_HLT &&
+	       insn->opcode != X86_INS_SYSCALL;
 }
 
 bool ktrace_reach_find(struct ktrace_reach *reach, struct ktrace_image *image, uint64_t address,
@@ -103,7 +134,7 @@ bool ktrace_reach_find(struct ktrace_reach *reach, struct ktrace_image *image, u
 	if (!add_extent(reach, address))
 		return false;
 	for (size_t i = 0; i < reach->extents.count; i++)
-		follow_jumps(reach, reach->extents.items[i], most);
+		follow_jumps(reach, i, most);
 	ktrace_flow_connect(&reach->flow, reach->extents.items[0].start);
 	return true;
 }

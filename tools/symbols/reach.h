@@ -26,6 +26,9 @@ bool ktrace_reach_find(struct ktrace_reach *reach, struct ktrace_image *image, u
 		       size_t most);
 void ktrace_reach_free(struct ktrace_reach *reach);
 
+/* Whether code that ends with @insn goes on after it. A call or a syscall there never returns. */
+bool ktrace_insn_runs_on(const struct ktrace_code_insn *insn);
+
 /* NULL if @address is beyond the reach. */
 const struct ktrace_extent *ktrace_reach_extent(const struct ktrace_reach *reach, uint64_t address);
 

@@ -226,6 +226,18 @@ static void add_parameters(struct ktrace_prototype *prototype, struct allocation
 	}
 }
 
+/* LLVM drops the parameters of a static function that are constant, and keeps its name. */
+static bool has_lost_parameters(Dwarf_Die *function)
+{
+	if (ktrace_die_number(function, DW_AT_calling_convention) == DW_CC_nocall)
+		return true;
+	ktrace_die_for_each_child(child, function)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
+		    !dwarf_hasattr(&child, DW_AT_location))
+			return !ktrace_die_flag(function, DW_AT_external);
+	return false;
+}
+
 static bool find_copy(Dwarf_Die *parent, const char *name, Dwarf_Die *copy, int depth)
 {
 	ktrace_die_for_each_child(child, parent) {
@@ -247,20 +259,24 @@ const struct ktrace_prototype *ktrace_signature_find(struct ktrace_prototypes *p
 	struct ktrace_prototype *prototype;
 	struct allocation used = {};
 	struct passing result;
-	Dwarf_Die host, function;
+	Dwarf_Die host, function, unit;
 
 	if (!ktrace_names_function_at(&atlas->names, atlas->image, address, &host) ||
 	    (inlined && !find_copy(&host, inlined, &function, 0)))
 		return NULL;
 	function = ktrace_die_origin(inlined ? &function : &host);
 	/* The assembler describes each function as one with no parameters. */
-	if (dwarf_diecu(&function, &host, NULL, NULL) &&
-	    dwarf_srclang(&host) == DW_LANG_Mips_Assembler)
+	if (dwarf_diecu(&function, &unit, NULL, NULL) &&
+	    dwarf_srclang(&unit) == DW_LANG_Mips_Assembler)
 		return NULL;
 
 	prototype = *ktrace_array_add(&prototypes->made) = ktrace_calloc(1, sizeof(*prototype));
 	prototype->result = describe_type(&function, &result);
 	used.integers = result.by_reference || prototype->result.size > 2 * WORD;
 	add_parameters(prototype, &used, &function);
+	if (!inlined && has_lost_parameters(&host)) {
+		memset(prototype->locations, 0, sizeof(prototype->locations));
+		prototype->plain_count = 0;
+	}
 	return prototype;
 }

@@ -144,6 +144,15 @@ int ktrace_resolve_user(struct ktrace_user_space *space, const struct ktrace_ker
 	error = search_named(&search, name->file);
 	if (error == -ENOENT && has_moved_to_libc(name->file))
 		error = search_named(&search, "libc");
+	if (search.remark) {
+		char *gap = resolution->gap;
+
+		resolution->gap =
+			ktrace_format("%s%s%s", gap ?: "", gap ? "; " : "", search.remark);
+		free(gap);
+	}
+	free(search.remark);
+	ktrace_table_free(&search.visited);
 	if (!error && !resolution->places.count)
 		return ktrace_fail(-ENOENT, "%s", resolution->gap ?: "it never returns");
 	return error;

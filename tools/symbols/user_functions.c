@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "base/intern.h"
 #include "base/nearest.h"
 #include "base/pattern.h"
 #include "libktrace/libktrace.h"
@@ -15,6 +16,7 @@
 #include "symbols/complete.h"
 #include "symbols/demangle.h"
 #include "symbols/exits.h"
+#include "symbols/ifunc.h"
 #include "symbols/libraries.h"
 #include "symbols/reach.h"
 #include "symbols/signature.h"
@@ -80,33 +82,40 @@ static int add_entry(struct ktrace_user_search *search, struct ktrace_user_site 
 	return ktrace_user_add_place(search, &site, breakpoint.address, KTRACE_USER_ENTRY);
 }
 
+/* Under a glob, several names can lead to one function, and each would count its returns. */
+static bool is_first_visit(struct ktrace_user_search *search, uint64_t start)
+{
+	char *key = ktrace_format("%d %" PRIx64, search->file->fd, start);
+	uint32_t *visits = ktrace_table_at(&search->visited, ktrace_intern(key));
+
+	free(key);
+	return !(*visits)++;
+}
+
 /* Go moves its stacks, so nothing can pair a return there with its entry. */
-static int add_returns(struct ktrace_user_search *search, struct ktrace_user_site site,
-		       bool is_shared)
+static int add_returns(struct ktrace_user_search *search, struct ktrace_user_site site)
 {
 	struct ktrace_breakpoint entry = ktrace_breakpoint_find_entry(search->image, site.start);
-	bool pairs = entry.address && !(entry.changed & 1 << KTRACE_X86_SP) &&
-		     !ktrace_function_is_go(search->image, site.start);
-	struct ktrace_resolution *resolution = search->resolution;
 	struct ktrace_exits exits;
 	int error = 0;
 
+	if (!is_first_visit(search, site.start))
+		return 0;
 	site.arg_count = 0;
-	ktrace_exits_find(&exits, search->image, site.start, is_shared);
+	ktrace_exits_find(&exits, search->image, site.start,
+			  entry.address && !(entry.changed & 1 << KTRACE_X86_SP) &&
+				  !ktrace_function_is_go(search->image, site.start));
 	ktrace_array_for_each(exit, &exits) {
-		if (!pairs && exit->role != KTRACE_USER_EXIT)
-			exits.lacking = exit->address;
-		else if (!error)
-			error = ktrace_user_add_place(search, &site, exit->address, exit->role);
-		if (pairs && exit->role == KTRACE_USER_LEAVE && !resolution->gap)
-			resolution->gap = ktrace_format(
+		error = error ?: ktrace_user_add_place(search, &site, exit->address, exit->role);
+		if (exit->role == KTRACE_USER_LEAVE && !search->remark)
+			search->remark = ktrace_format(
 				"%s can end in a jump to code that is not safe to follow; such a return is reported at the jump, with no value",
 				site.function);
 	}
 	if (exits.lacking)
 		LIMIT(search, PARTIAL, "a return of %s by way of %#" PRIx64 " cannot be probed",
 		      site.function, exits.lacking);
-	if (!error && pairs && exits.count)
+	if (!error && exits.are_paired && exits.count)
 		error = ktrace_user_add_place(search, &site, entry.address, KTRACE_USER_ENTRY);
 	search->functions++;
 	free(exits.items);
@@ -135,7 +144,7 @@ static const struct ktrace_prototype *find_prototype(const struct ktrace_user_se
 				     inlined);
 }
 
-static int add_call(struct ktrace_user_search *search, struct ktrace_user_site site, bool is_shared)
+static int add_call(struct ktrace_user_search *search, struct ktrace_user_site site)
 {
 	static const struct ktrace_arg missing[KTRACE_MAX_ARGS];
 
@@ -143,44 +152,33 @@ static int add_call(struct ktrace_user_search *search, struct ktrace_user_site s
 	use_convention(search, &site);
 	if (site.args != go_args && !ktrace_name_keeps_arguments(site.symbol))
 		site.args = missing;
-	return is_return(search) ? add_returns(search, site, is_shared)
-				 : add_entry(search, site, site.start);
+	return is_return(search) ? add_returns(search, site) : add_entry(search, site, site.start);
 }
 
-/*
- * Each process chooses for itself, by its CPU and its environment. So all that
- * the resolver can choose are probed, and only the one in use fires.
- */
 static int add_implementations(struct ktrace_user_search *search, const char *function,
 			       uint64_t resolver)
 {
-	KTRACE_ARRAY(uint64_t) choices = {};
-	struct ktrace_reach reach;
+	struct ktrace_choices choices;
 	int error = 0;
 
-	if (ktrace_reach_find(&reach, search->image, resolver, 1)) {
-		ktrace_array_for_each(node, &reach.flow.nodes) {
-			uint64_t address = ktrace_insn_pointer(search->image, &node->insn);
-
-			if (address && ktrace_extent_at(search->image, address).start == address)
-				*ktrace_array_add(&choices) = address;
-		}
-		ktrace_reach_free(&reach);
-	}
-	if (!choices.count)
+	ktrace_choices_find(&choices, search->image, function, resolver);
+	if (choices.has_vdso)
+		LIMIT(search, PARTIAL, "%s is in the vDSO, which takes no probe", function);
+	else if (!choices.count)
 		LIMIT(search, PARTIAL, "%s is an IFUNC whose implementations cannot be found",
 		      function);
-	ktrace_array_sort(&choices, ktrace_address_compare);
+	else if (choices.left_out)
+		LIMIT(search, UNKNOWN,
+		      "one implementation of %s uses another, so a process that chooses the one at %#" PRIx64
+		      " is not seen",
+		      function, choices.left_out);
 	ktrace_array_for_each(choice, &choices) {
 		const struct ktrace_image_symbol *symbol =
 			ktrace_image_symbol_at(search->image, *choice);
+		struct ktrace_user_site site = { function, symbol ? symbol->name : function,
+						 *choice, !!symbol };
 
-		if (!error && (choice == choices.items || choice[-1] != *choice))
-			error = add_call(search,
-					 (struct ktrace_user_site){
-						 function, symbol ? symbol->name : function,
-						 *choice, !!symbol },
-					 true);
+		error = error ?: add_call(search, site);
 	}
 	free(choices.items);
 	return error;
@@ -234,7 +232,7 @@ static int add_address(struct ktrace_user_search *search, uint64_t address)
 		error = ktrace_fail(-ERANGE, "no function of %s %s %#" PRIx64, search->image->path,
 				    start ? "starts at" : "holds", address);
 	else if (is_return(search))
-		error = add_call(search, (struct ktrace_user_site){ name, name, start }, false);
+		error = add_call(search, (struct ktrace_user_site){ name, name, start });
 	else
 		error = add_instruction(search, name, start, address - start);
 	free(name);
@@ -248,12 +246,14 @@ static int add_symbol(struct ktrace_user_search *search, const struct ktrace_ima
 
 	if (search->name->has_offset)
 		error = add_instruction(search, name, symbol->address, search->name->offset);
+	else if (symbol->indirect && !symbol->global &&
+		 ktrace_symbol_is_glob(search->name->pattern))
+		error = 0; /* its implementations are here under their own names */
 	else if (symbol->indirect)
 		error = add_implementations(search, name, symbol->address);
 	else
 		error = add_call(search,
-				 (struct ktrace_user_site){ name, symbol->name, symbol->address },
-				 false);
+				 (struct ktrace_user_site){ name, symbol->name, symbol->address });
 	free(name);
 	return error;
 }
@@ -312,7 +312,7 @@ static int add_surveyed(struct ktrace_user_search *search, const struct ktrace_s
 		site.prototype = find_prototype(
 			search, address, code->role == KTRACE_ROLE_INLINED ? survey->name : NULL);
 	if (is_return(search) && ktrace_site_has_return(code))
-		return add_returns(search, site, false);
+		return add_returns(search, site);
 	if (is_return(search))
 		return 0;
 	if (code->by_convention) {
@@ -351,7 +351,7 @@ static int add_survey(struct ktrace_user_search *search, struct ktrace_survey *s
 			fact->kind = KTRACE_FACT_ALIAS;
 		} else if (!error && is_return(search) && fact->kind == KTRACE_FACT_ENTRY_LOOP &&
 			   !has_site_at(survey, site.start)) {
-			error = add_call(search, site, false);
+			error = add_call(search, site);
 		}
 	}
 	ktrace_resolution_limit(search->resolution, ktrace_survey_coverage(survey, NULL),

@@ -12,6 +12,8 @@ struct ktrace_user_search {
 	struct ktrace_resolution *resolution;
 	struct ktrace_user_file *file;
 	struct ktrace_image *image;
+	struct ktrace_name_table visited;
+	char *remark;	    /* for the user, on something that leaves no call out */
 	uint32_t functions; /* whose returns have places so far */
 };
 

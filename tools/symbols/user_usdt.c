@@ -4,7 +4,6 @@
 #include "base/nearest.h"
 #include "base/pattern.h"
 #include "libktrace/libktrace.h"
-#include "symbols/complete.h"
 #include "symbols/insn.h"
 #include "symbols/user_search.h"
 
@@ -58,13 +57,12 @@ int ktrace_user_describe_usdt(struct ktrace_user_space *space, const struct ktra
 	return 0;
 }
 
-static void tell_of_missing_args(struct ktrace_resolution *resolution,
-				 const struct ktrace_usdt *usdt,
+static void tell_of_missing_args(struct ktrace_user_search *search, const struct ktrace_usdt *usdt,
 				 const struct ktrace_prototype *prototype)
 {
-	for (unsigned int i = 0; i < prototype->count && !resolution->gap; i++)
+	for (unsigned int i = 0; i < prototype->count && !search->remark; i++)
 		if (prototype->locations[i].kind == KTRACE_ARG_MISSING)
-			resolution->gap = ktrace_format(
+			search->remark = ktrace_format(
 				"arg%u in '%s' cannot be read: it is a float, thread-local, or a variable that no one symbol names",
 				i, usdt->args);
 }
@@ -86,7 +84,7 @@ static int add_usdt(struct ktrace_user_search *search, const struct ktrace_usdt 
 				    "%s: the USDT note of %s is damaged: it leads to no nop",
 				    search->image->path, name);
 	if (!error && search->kernel->wants_prototypes)
-		tell_of_missing_args(search->resolution, usdt, site.prototype);
+		tell_of_missing_args(search, usdt, site.prototype);
 	error = error ?: ktrace_user_add_place(search, &site, usdt->address, KTRACE_USER_ENTRY);
 	free(name);
 	return error;

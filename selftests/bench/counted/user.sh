@@ -7,7 +7,7 @@ cp build/selftests/bench/user_load "$work"
 load=$work/user_load
 rounds=5 turns=2000
 
-# Each of these prints what is added to a call of FUNCTION: COMMAND FUNCTION...
+# added FUNCTION TRACED: what tracing adds to a call. The three below print that too.
 added() {
 	echo $(($2 - $("$load" "$1" "$rounds" "$turns")))
 }
@@ -28,13 +28,17 @@ theirs() {
 
 # The program's addresses are its offsets in the file.
 empty() {
+	local traced
+
 	insmod "$KTRACE_MODULES/selftests/fixtures/ktrace_empty.ko" file="$load" \
 		offset="0x$(nm "$load" | awk -v name="$1" '$3 == name { print $1 }')"
-	added "$1" "$("$load" "$1" "$rounds" "$turns")"
+	traced=$("$load" "$1" "$rounds" "$turns")
 	rmmod ktrace_empty
+	added "$1" "$traced"
 }
 
 floor=$(empty stepped)
+((floor > 100)) || fail "the empty handler did not run"
 mine=$(ours stepped --count "uprobe:$load:stepped")
 peer=$(theirs stepped "uprobe:$load:stepped")
 row "Count a uprobe, above an empty handler's $floor" $((mine - floor)) bpftrace $((peer - floor)) 0.333
