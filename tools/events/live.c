@@ -62,7 +62,8 @@ static bool has_return_probe(const struct ktrace_live *live, const struct ktrace
 	    label->offset || label->copy)
 		return false;
 	ktrace_array_for_each(probe, &live->probes)
-		if (probe->name.kind == kind && ktrace_matches(probe->name.pattern, label->name))
+		if (probe->name.kind == kind && !probe->is_trigger &&
+		    ktrace_matches(probe->name.pattern, label->name))
 			return true;
 	return false;
 }

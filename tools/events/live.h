@@ -13,6 +13,7 @@ struct ktrace_live_probe {
 	enum ktrace_coverage coverage;
 	uint32_t program; /* its own, in place of the one that all are attached with */
 	bool is_optional; /* the trace goes on if none of its sites can be armed */
+	bool is_trigger;  /* it fires once, and ends the trace */
 };
 
 /* Starts out zeroed, but for the session. */

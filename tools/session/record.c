@@ -19,6 +19,7 @@
 #include "session/plan.h"
 #include "session/run.h"
 #include "session/strace.h"
+#include "session/trigger.h"
 
 #define SIGNAL_CHECK_MS 100
 /* By then, the merge has passed every record that was written before. */
@@ -46,7 +47,11 @@ static struct recording *recording_of(struct ktrace_trace *trace)
 static int size(struct ktrace_trace *trace, struct ktrace_options *setup)
 {
 	const struct ktrace_record_syscalls *syscalls = recording_of(trace)->syscalls;
+	const char *trigger = trace->options->trigger;
+	int error = trigger ? ktrace_trigger_plan(&trace->live, trigger) : 0;
 
+	if (error)
+		return error;
 	return syscalls ? ktrace_strace_size(trace, syscalls->wishes, setup)
 			: ktrace_trace_size(trace, setup);
 }
@@ -54,8 +59,11 @@ static int size(struct ktrace_trace *trace, struct ktrace_options *setup)
 static int attach(struct ktrace_trace *trace)
 {
 	struct recording *recording = recording_of(trace);
-	int error = trace->live.probes.count ? ktrace_trace_attach(trace) : 0;
+	const char *trigger = trace->options->trigger;
+	int error = trigger ? ktrace_trigger_load(&trace->live, trigger) : 0;
 
+	if (!error && trace->live.probes.count)
+		error = ktrace_trace_attach(trace);
 	if (error || !recording->syscalls)
 		return error;
 	recording->probes.wishes = recording->syscalls->wishes;
@@ -154,6 +162,12 @@ static int write_tail(struct recording *recording, bool is_last)
 	ktrace_recorder_flush(recorder, error ? NULL : &tail);
 
 	ktrace_progress_clear(&recording->progress);
+	if (!error && is_last && trace->options->trigger) {
+		const struct ktrace_summary *last = &tail.summaries[tail.count - 1];
+
+		ktrace_say("--when %s %s", last->probe,
+			   last->counters.hits ? "has fired, and ended the trace" : "never fired");
+	}
 	if (!error && is_last)
 		ktrace_losses_tell(tail.summaries, tail.count);
 	if (!error && !recorder->error && (!is_last || isatty(STDERR_FILENO)))
