@@ -15,6 +15,11 @@ expect_run() {
 	expect_equal "$wanted" "$(sed '/^$/d' "$work/trace")"
 }
 
+run_json() {
+	expect_status 0 ktrace run -f json -o "$work/trace" "$@"
+	mv "$work/trace" "$work/out"
+}
+
 start_script() {
 	ktrace run "$@" >"$work/out" 2>"$work/err" &
 	tracer=$!
@@ -49,14 +54,14 @@ test_arguments_returns_and_names() {
 
 test_types_from_btf() {
 	echo -n 12345 >"$work/file"
-	expect_run "file $work/file 5 1 cat ktrace 1 5" -e '
-		fexit:vfs_read /comm == "cat" && retval == 5/ {
+	expect_run "file $work/file 5 1 head ktrace 1 5" -e '
+		fexit:vfs_read /comm == "head" && retval == 5/ {
 			$file = args.file;
 			printf("%s %s %d %d %s %s %d %d\n", str($file->f_path.dentry->d_name.name),
 			       path(args->file->f_path), $file->f_inode->i_size,
 			       ($file->f_inode->i_mode & S_IFMT) == S_IFREG, curtask->comm,
 			       curtask->real_parent->comm, curtask->in_execve == 0 && pid == cpid, TCP_FIN_WAIT2);
-		}' -c "cat $work/file"
+		}' -c "head $work/file"
 }
 
 test_tracepoints_and_other_tracers_names() {
@@ -76,7 +81,7 @@ test_tracepoints_and_other_tracers_names() {
 }
 
 test_print_then_clear_loses_no_update() {
-	expect_status 0 ktrace run -f json -e 'k:fixture_target { @ = count(); @set[arg0 % 7]++; $x = @set[0] }
+	run_json -e 'k:fixture_target { @ = count(); @set[arg0 % 7]++; $x = @set[0] }
 		tick-2ms { print(@); clear(@); print(@set); clear(@set) }' -c "$call 300000"
 	expect_equal '[300000,300000,true]' "$(query 'map(.data) |
 		[(map(."@") | add), (map(."@set" // {} | add) | add), (map(."@" // 0 | select(. > 0)) | length > 2)]')"
@@ -87,7 +92,7 @@ test_budget_and_faults() {
 		@hits++;
 		while (true) { $x = *(int *)8 / (arg1 - 2) } }' -c "$call 1000"
 	expect_in "$work/out" '^@hits: 1$'
-	expect_in "$work/err" '^ktrace: -e:3:10: the script was stopped'
+	expect_in "$work/err" '^ktrace: -e:3:9: the script was stopped'
 	expect_in "$work/err" '^ktrace: -e:3:23: a read failed'
 	expect_in "$work/err" '^ktrace: -e:3:23: division by zero'
 	expect_status 0 ktrace run -e 'k:fixture_target { @[arg0] = 1 }' -c "$call 5000"
@@ -95,7 +100,7 @@ test_budget_and_faults() {
 }
 
 test_lost_output_is_counted() {
-	expect_status 0 ktrace run -f json -b 4K -e 'k:fixture_target { print(arg0) }' -c "$call 20000"
+	run_json -b 4K -e 'k:fixture_target { print(arg0) }' -c "$call 20000"
 	expect_equal '[20000,true]' "$(query 'map(select(.type == "lost_events").data.events) as $lost |
 		[($lost | add) + (map(select(.type == "value")) | length), ($lost | length > 0)]')"
 }
