@@ -21,6 +21,8 @@ static const char help[] =
 	"      --cgroup PATH   trace this cgroup and those below it\n"
 	"  -a, --all           trace the whole system while the command or process runs\n"
 	"  -u, --user USER     run the command as this user\n"
+	"      --if EXPR       only the hits where EXPR holds, as in 'retval < 0'; see 'ktrace run'\n"
+	"      --stack         with each hit, its stack: the user's at a syscall or a user probe\n"
 	"      --under FUNCTION  trace it and all that runs beneath it, as a call graph\n" KTRACE_LIMITS_HELP
 
 	"      --plain         probe a function's symbol alone, not its inlined copies and loops\n"
@@ -32,6 +34,8 @@ enum {
 	OPTION_PLAIN = UCHAR_MAX + 1,
 	OPTION_REQUIRE_COMPLETE,
 	OPTION_NO_WAIT,
+	OPTION_IF,
+	OPTION_STACK,
 	OPTION_UNDER,
 	OPTION_CGROUP
 };
@@ -47,6 +51,8 @@ static const struct option shared_options[] = {
 	{ "no-wait", no_argument, NULL, OPTION_NO_WAIT },
 	{ "buffer", required_argument, NULL, 'b' },
 	KTRACE_LIMIT_OPTIONS,
+	{ "if", required_argument, NULL, OPTION_IF },
+	{ "stack", no_argument, NULL, OPTION_STACK },
 	{ "under", required_argument, NULL, OPTION_UNDER },
 	{ "help", no_argument, NULL, 'h' },
 };
@@ -85,6 +91,15 @@ static int take_option(struct ktrace_trace_options *options, int option, char **
 	case 'o':
 		options->output = optarg;
 		return -1;
+	case OPTION_IF:
+		if (options->condition)
+			return ktrace_misuse(argv[0],
+					     "--if can be given once; join conditions with &&");
+		options->condition = optarg;
+		return -1;
+	case OPTION_STACK:
+		options->wants_stacks = true;
+		return -1;
 	case OPTION_PLAIN:
 		options->plain = true;
 		return -1;
@@ -112,6 +127,10 @@ static const char *find_conflict(const struct ktrace_trace_options *options)
 	if (options->count_only &&
 	    (options->under || options->limits.min_duration || options->limits.errors_only))
 		return "--count does not go with --under, --min-duration or --errors";
+	if ((options->condition || options->wants_stacks) && !options->probe_count)
+		return "--if and --stack apply to named probes, and not to --under";
+	if (options->count_only && options->wants_stacks)
+		return "--count does not go with --stack";
 	if (options->user && !options->command)
 		return "-u needs a command";
 	return NULL;

@@ -117,7 +117,7 @@ static void make_label(struct ktrace_live *live, struct ktrace_label *label, uin
 		.offset = place->offset,
 		.prototype = origin->prototype,
 		.arg_count = place->arg_count,
-		.has_stack = live->wants_stacks,
+		.has_stack = live->wants_stacks && probe->program && !probe->is_trigger,
 	};
 	label->word_count = place->arg_count + (ktrace_label_returns(label) ? 2 : 0);
 	if (label->kind == KTRACE_PROBE_GRAPH_ROOT || label->kind == KTRACE_PROBE_GRAPH) {

@@ -18,39 +18,19 @@ static uint32_t number_frame(struct ktrace_live *live, char *name)
 	return *number - 1;
 }
 
-static int compare_symbols(const void *one, const void *other)
+static char *name_frame(const char *symbol, uint64_t offset, uint64_t address)
 {
-	const struct ktrace_symbol *left = one, *right = other;
-
-	return (left->address > right->address) - (left->address < right->address);
+	return symbol ? ktrace_format("%s+%#" PRIx64, symbol, offset)
+		      : ktrace_format("%#" PRIx64, address);
 }
 
 static char *name_kernel_frame(struct ktrace_live *live, uint64_t address)
 {
-	const struct ktrace_kallsyms *kallsyms = &live->kernel.kallsyms;
-	struct ktrace_symbol *symbols = live->stacks.symbols;
-	size_t low = 0, high;
+	const struct ktrace_symbol *symbol =
+		ktrace_addresses_name(&live->stacks.addresses, address);
 
-	if (!symbols) {
-		ktrace_kernel_read_symbols(&live->kernel);
-		symbols = ktrace_calloc(kallsyms->symbols.count, sizeof(*symbols));
-		for (size_t i = 0; i < kallsyms->symbols.count; i++)
-			symbols[i] = kallsyms->symbols.items[i];
-		qsort(symbols, kallsyms->symbols.count, sizeof(*symbols), compare_symbols);
-		live->stacks.symbols = symbols;
-	}
-	for (high = kallsyms->symbols.count; low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (symbols[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || !symbols[low - 1].address)
-		return ktrace_format("%#" PRIx64, address);
-	return ktrace_format("%s+%#" PRIx64, symbols[low - 1].name,
-			     address - symbols[low - 1].address);
+	return name_frame(symbol ? symbol->name : NULL, symbol ? address - symbol->address : 0,
+			  address);
 }
 
 static uint32_t number_kernel_frame(struct ktrace_live *live, uint64_t address)
@@ -67,16 +47,32 @@ static uint32_t number_kernel_frame(struct ktrace_live *live, uint64_t address)
 	return known->number;
 }
 
+static void add_user_frames(struct ktrace_live *live, pid_t pid, const struct ktrace_field *copy)
+{
+	struct ktrace_user_stack stack = ktrace_unwinder_unwind(live->unwinder, pid, copy);
+
+	for (const struct ktrace_user_frame *frame = stack.frames; stack.count--; frame++)
+		*ktrace_array_add(&live->stacks.words) = number_frame(
+			live, name_frame(frame->symbol, frame->symbol_offset, frame->address));
+	if (stack.is_truncated)
+		*ktrace_array_add(&live->stacks.words) =
+			number_frame(live, ktrace_strdup(KTRACE_STACK_TRUNCATED));
+}
+
 const struct ktrace_event *ktrace_stacks_name(struct ktrace_live *live,
 					      const struct ktrace_label *label,
 					      const struct ktrace_event *event)
 {
 	struct ktrace_stacks *stacks = &live->stacks;
 	size_t own = ktrace_label_words(label, event->words, event->word_count), at = 0;
+	const struct ktrace_field *copy = (const void *)(event->words + own + 1);
 
 	stacks->words.count = 0;
 	for (; at < own && at < event->word_count; at++)
 		*ktrace_array_add(&stacks->words) = event->words[at];
+	/* A user stack's tag is zero, and so is the end of the kernel's frames. */
+	if (own + 2 <= event->word_count && !event->words[own] && copy->flags & KTRACE_FIELD_STACK)
+		add_user_frames(live, event->task->pid, copy);
 	for (; at < event->word_count && event->words[at]; at++)
 		*ktrace_array_add(&stacks->words) = number_kernel_frame(live, event->words[at]);
 
@@ -89,7 +85,7 @@ const struct ktrace_event *ktrace_stacks_name(struct ktrace_live *live,
 void ktrace_stacks_free(struct ktrace_stacks *stacks)
 {
 	ktrace_table_free(&stacks->numbers);
-	free(stacks->symbols);
+	ktrace_addresses_free(&stacks->addresses);
 	free(stacks->known);
 	free(stacks->words.items);
 }

@@ -5,7 +5,7 @@
 
 #include "base/table.h"
 #include "events/stream.h"
-#include "symbols/kallsyms.h"
+#include "symbols/addresses.h"
 
 struct ktrace_live;
 
@@ -14,7 +14,7 @@ struct ktrace_live;
 /* Starts out zeroed. */
 struct ktrace_stacks {
 	struct ktrace_name_table numbers; /* of frames, plus one */
-	struct ktrace_symbol *symbols;	  /* the kernel's, by address */
+	struct ktrace_addresses addresses;
 	struct ktrace_known_frame {
 		uint64_t address;
 		uint32_t number;

@@ -98,7 +98,7 @@ static int start(struct ktrace_trace *trace)
 	struct ktrace_options setup = { .size = sizeof(setup), .ring_bytes = options->ring_bytes };
 	int error = ktrace_health_require();
 
-	trace->live.kernel.wants_prototypes = !options->count_only;
+	trace->live.kernel.wants_prototypes = !options->count_only || options->condition;
 	trace->live.kernel.wants_plain = options->plain;
 	trace->live.user.pid = options->pid_count ? options->pids[0] : 0;
 	trace->live.user.command = trace->command.path;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "output/diagnostic.h"
 #include "output/outlet.h"
+#include "session/filter.h"
 #include "session/losses.h"
 #include "session/plan.h"
 #include "session/run.h"
@@ -43,16 +44,21 @@ static size_t waiting_records(const struct ktrace_live_probe *probe)
 
 int ktrace_trace_size(struct ktrace_trace *trace, struct ktrace_options *setup)
 {
-	size_t records = 0, least = SPILL_BYTES;
+	size_t records = 0, least = SPILL_BYTES, stack = 0;
 
 	ktrace_array_for_each(probe, &trace->live.probes) {
 		records += waiting_records(probe);
 		if (probe->name.kind == KTRACE_PROBE_TRACEPOINT)
 			least = KTRACE_TRACEPOINT_BYTES;
+		if (trace->options->wants_stacks)
+			stack = MAX(stack, ktrace_filter_stack_bytes(probe));
 	}
+	trace->live.wants_stacks = stack;
+	trace->live.wants_unwinder = stack == KTRACE_USER_STACK_BYTES;
 	if (!records)
 		setup->flags = KTRACE_SETUP_NO_WAIT;
-	setup->record_bytes = MIN(MAX(records * SPILL_BYTES, least), KTRACE_MAX_RECORD_BYTES);
+	setup->record_bytes =
+		MIN(MAX(records * SPILL_BYTES, least) + stack, KTRACE_MAX_RECORD_BYTES);
 	if (trace->options->count_only)
 		setup->ring_bytes = getpagesize();
 	return 0;
@@ -62,8 +68,9 @@ int ktrace_trace_attach(struct ktrace_trace *trace)
 {
 	uint32_t program =
 		trace->options->count_only ? KTRACE_PROGRAM_COUNT : KTRACE_PROGRAM_RECORD;
+	int error = ktrace_filter_load(trace);
 
-	trace->site_count = ktrace_plan_attach(&trace->live, program);
+	trace->site_count = error ?: ktrace_plan_attach(&trace->live, program);
 	return MIN(trace->site_count, 0);
 }
 

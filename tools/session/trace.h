@@ -14,6 +14,8 @@ struct ktrace_trace_options {
 	size_t probe_count;
 	bool plain;
 	bool require_complete;
+	const char *condition; /* of each hit of the named probes */
+	bool wants_stacks;
 	const char *under; /* the function whose call graph is wanted */
 	struct ktrace_graph_limits limits;
 
