@@ -122,7 +122,7 @@ void ktrace_blocked_look(struct ktrace_session *session)
 		return;
 	__module_get(THIS_MODULE);
 	kref_get(&session->ref);
-	if (queue_work(system_unbound_wq, &session->blocked_work))
+	if (queue_work(system_dfl_wq, &session->blocked_work))
 		return;
 	ktrace_session_put(session);
 	module_put(THIS_MODULE);

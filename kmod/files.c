@@ -7,17 +7,30 @@
  * where only the part that needs none is told.
  */
 #include <linux/file.h>
-#include <linux/fs_struct.h>
 #include <net/af_unix.h>
 #include <net/inet_sock.h>
 
+#include "kmod/compat/kernel.h"
 #include "kmod/machine.h"
+
+/* The kernel's own function for this is private, and may be in a module. */
+static struct sock *get_unix_peer(struct unix_sock *sock)
+{
+	struct sock *peer;
+
+	spin_lock(&sock->lock);
+	peer = sock->peer;
+	if (peer)
+		sock_hold(peer);
+	spin_unlock(&sock->lock);
+	return peer;
+}
 
 static size_t describe_unix(struct sock *sock, struct ktrace_file *to, size_t room)
 {
 	/* Pairs with the release in unix_bind(). */
 	const struct unix_address *address = smp_load_acquire(&unix_sk(sock)->addr);
-	struct sock *peer = IS_BUILTIN(CONFIG_UNIX) ? unix_peer_get(sock) : NULL;
+	struct sock *peer = get_unix_peer(unix_sk(sock));
 
 	if (peer) {
 		to->peer = sock_i_ino(peer);
@@ -90,9 +103,9 @@ static size_t describe_directory(struct ktrace_file *to, size_t room)
 	if (!room)
 		return 0;
 	/* Readers of the root take no lock, so d_path() can run under this one. */
-	spin_lock(&fs->lock);
+	ktrace_fs_lock(fs);
 	length = describe_path(&fs->pwd, to, room);
-	spin_unlock(&fs->lock);
+	ktrace_fs_unlock(fs);
 	return length;
 }
 

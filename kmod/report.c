@@ -23,6 +23,8 @@ static void sum_tallies(const struct ktrace_probe *probe, struct ktrace_tally *s
 		for (size_t i = 0; i < sizeof(*sum) / sizeof(u64); i++)
 			((u64 *)sum)[i] += READ_ONCE(counts[i]);
 	}
+	/* This one is taken back, at times on another CPU. */
+	sum->missed[KTRACE_MISSED_HIDDEN] = max_t(s64, sum->missed[KTRACE_MISSED_HIDDEN], 0);
 }
 
 int ktrace_report_counters(struct ktrace_session *session, struct ktrace_counters *counters)

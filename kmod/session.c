@@ -88,7 +88,7 @@ static void tick(struct work_struct *work)
 	ktrace_backlog_pump(&session->backlog);
 	ktrace_blocked_look(session);
 	ktrace_rings_age(&session->rings);
-	queue_delayed_work(system_unbound_wq, &session->tick, session->latency);
+	queue_delayed_work(system_dfl_wq, &session->tick, session->latency);
 }
 
 struct ktrace_session *ktrace_session_create(void)
@@ -173,7 +173,7 @@ int ktrace_session_setup(struct ktrace_session *session, struct ktrace_setup *se
 	}
 	/* Pairs with the acquire in ktrace_session_state(). */
 	smp_store_release(&session->state, KTRACE_STATE_CREATED);
-	queue_delayed_work(system_unbound_wq, &session->tick, session->latency);
+	queue_delayed_work(system_dfl_wq, &session->tick, session->latency);
 	return 0;
 }
 

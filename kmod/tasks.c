@@ -6,6 +6,7 @@
 #include <trace/events/task.h>
 
 #include "kmod/providers/user_calls.h"
+#include "kmod/compat/kernel.h"
 #include "kmod/tasks.h"
 #include "kmod/tracepoint.h"
 #include "kmod/wait.h"
@@ -125,7 +126,7 @@ static struct ktrace_task *add_child(struct task_struct *child, unsigned long se
 	return entry;
 }
 
-static void on_new_task(void *data, struct task_struct *child, unsigned long clone_flags)
+static void on_new_task(KTRACE_NEWTASK_PARAMS(child, clone_flags))
 {
 	struct ktrace_task *parent, *entry = NULL;
 	unsigned long sessions, flags;
@@ -168,7 +169,7 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 	preempt_enable_notrace();
 }
 
-static void on_exit(void *data, struct task_struct *task)
+static void on_exit(KTRACE_EXIT_PARAMS(task))
 {
 	struct ktrace_task *entry;
 
@@ -179,22 +180,32 @@ static void on_exit(void *data, struct task_struct *task)
 	preempt_enable_notrace();
 }
 
+/* The last user's clearing of the table can meet a task's end. */
+static void drop(struct ktrace_task *entry)
+{
+	unsigned long flags;
+	bool is_ours;
+
+	raw_spin_lock_irqsave(&table_lock, flags);
+	is_ours = !hlist_unhashed(&entry->chain);
+	hlist_del_init_rcu(&entry->chain);
+	raw_spin_unlock_irqrestore(&table_lock, flags);
+	if (!is_ours)
+		return;
+	if (entry->user_calls)
+		kvfree_rcu(entry->user_calls, rcu);
+	kfree_rcu(entry, rcu);
+}
+
 /* Probes fire after a task's exit, but not after this. */
 static void on_free(void *data, struct task_struct *task)
 {
 	struct ktrace_task *entry;
-	unsigned long flags;
 
 	preempt_disable_notrace();
 	entry = ktrace_task_find(task);
-	if (entry) {
-		raw_spin_lock_irqsave(&table_lock, flags);
-		hlist_del_rcu(&entry->chain);
-		raw_spin_unlock_irqrestore(&table_lock, flags);
-		if (entry->user_calls)
-			kvfree_rcu(entry->user_calls, rcu);
-		kfree_rcu(entry, rcu);
-	}
+	if (entry)
+		drop(entry);
 	preempt_enable_notrace();
 }
 
@@ -225,31 +236,30 @@ bool ktrace_tasks_get_live(void)
 	return refcount_inc_not_zero(&users);
 }
 
-static void free_entries(struct hlist_head *head)
+#define for_each_entry(entry, bucket)                                        \
+	for_each_set_bit(bucket, used_buckets, ARRAY_SIZE(ktrace_task_table))    \
+		hlist_for_each_entry_rcu(entry, &ktrace_task_table[bucket], chain)
+
+/* A handler that was preempted on its way in can still come, so entries go by RCU here too. */
+void ktrace_tasks_put(void)
 {
 	struct ktrace_task *entry;
 	struct hlist_node *next;
-
-	hlist_for_each_entry_safe(entry, next, head, chain) {
-		hlist_del(&entry->chain);
-		kvfree(entry->user_calls);
-		kfree(entry);
-	}
-}
-
-void ktrace_tasks_put(void)
-{
 	size_t bucket;
 
 	if (!refcount_dec_and_mutex_lock(&users, &users_lock))
 		return;
 	ktrace_tracepoints_unregister(life_cycle, ARRAY_SIZE(life_cycle));
+	rcu_read_lock();
+	for_each_entry(entry, bucket)
+		drop(entry);
+	rcu_read_unlock();
 	synchronize_rcu_expedited();
 	cancel_work_sync(&refill_work);
-	for_each_set_bit(bucket, used_buckets, ARRAY_SIZE(ktrace_task_table))
-		free_entries(&ktrace_task_table[bucket]);
 	bitmap_zero(used_buckets, ARRAY_SIZE(ktrace_task_table));
-	free_entries(&reserve);
+	hlist_for_each_entry_safe(entry, next, &reserve, chain)
+		kfree(entry);
+	INIT_HLIST_HEAD(&reserve);
 	reserve_count = 0;
 	mutex_unlock(&users_lock);
 }
@@ -307,10 +317,6 @@ void ktrace_tasks_mark_barren(unsigned int slot)
 	barren_sessions |= BIT(slot);
 	raw_spin_unlock_irq(&table_lock);
 }
-
-#define for_each_entry(entry, bucket)                                        \
-	for_each_set_bit(bucket, used_buckets, ARRAY_SIZE(ktrace_task_table))    \
-		hlist_for_each_entry_rcu(entry, &ktrace_task_table[bucket], chain)
 
 void ktrace_tasks_unmark(unsigned int slot)
 {

@@ -38,8 +38,9 @@ int ktrace_tracepoints_register(struct ktrace_tracepoint *hooks, size_t count)
 }
 
 /*
- * Handlers may still be running. They touch data only with preemption off, so
- * an RCU grace period covers that, and module exit waits for the code itself.
+ * Handlers may still be running, or even yet to begin, where tracepoints are
+ * preemptible. They find data only with preemption off, so what is unpublished
+ * is safe after an RCU grace period. Module exit waits for the code itself.
  */
 void ktrace_tracepoints_unregister(struct ktrace_tracepoint *hooks, size_t count)
 {

@@ -3,10 +3,14 @@
 #ifndef KTRACE_COMPAT_KERNEL_H
 #define KTRACE_COMPAT_KERNEL_H
 
+#include <linux/fs_struct.h>
 #include <linux/ftrace.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/task_work.h>
+#if __has_include(<linux/hrtimer_bases.h>)
+#include <linux/hrtimer_bases.h>
+#endif
 
 #include "kmod/compat/features.h"
 
@@ -31,6 +35,18 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+#if !KTRACE_HAS_DEFAULT_WORKQUEUE
+#define system_dfl_wq system_unbound_wq
+#endif
+
+#if KTRACE_HAS_FS_SEQLOCK
+#define ktrace_fs_lock(fs)   read_seqlock_excl(&(fs)->seq)
+#define ktrace_fs_unlock(fs) read_sequnlock_excl(&(fs)->seq)
+#else
+#define ktrace_fs_lock(fs)   spin_lock(&(fs)->lock)
+#define ktrace_fs_unlock(fs) spin_unlock(&(fs)->lock)
+#endif
+
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER PF_IO_WORKER
 #endif
@@ -42,6 +58,19 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #else
 #define KTRACE_RETHOOK_PARAMS(node, regs) \
 	struct rethook_node *node, void *data, struct pt_regs *regs
+#endif
+
+/* The parameters of a handler on sched_process_exit, and on task_newtask. */
+#if KTRACE_HAS_EXIT_GROUP_DEAD
+#define KTRACE_EXIT_PARAMS(task) void *data, struct task_struct *task, bool group_dead
+#else
+#define KTRACE_EXIT_PARAMS(task) void *data, struct task_struct *task
+#endif
+
+#if KTRACE_HAS_WIDE_CLONE_FLAGS
+#define KTRACE_NEWTASK_PARAMS(task, flags) void *data, struct task_struct *task, u64 flags
+#else
+#define KTRACE_NEWTASK_PARAMS(task, flags) void *data, struct task_struct *task, unsigned long flags
 #endif
 
 /* Debian exports task_work_add(); other kernels may not. */

@@ -74,6 +74,16 @@ unsigned int ktrace_arch_stack(const struct pt_regs *regs, enum ktrace_saved sav
 	return 1 + unwind(&start, (void *)start.sp, frames + 1, room - 1);
 }
 
+/* The kernel replaces the pad of a function that is never called through a pointer. */
+static bool is_landing_pad(u32 code)
+{
+#ifdef CONFIG_X86_KERNEL_IBT
+	return code == gen_endbr() || code == gen_endbr_poison();
+#else
+	return false;
+#endif
+}
+
 unsigned long ktrace_arch_ftrace_call(unsigned long function)
 {
 	static const u8 nop[MCOUNT_INSN_SIZE] = { BYTES_NOP5 };
@@ -82,8 +92,11 @@ unsigned long ktrace_arch_ftrace_call(unsigned long function)
 
 	if (copy_from_kernel_nofault(code, (void *)function, sizeof(code)))
 		return 0;
-	at = is_endbr(*(u32 *)code) ? ENDBR_INSN_SIZE : 0;
+	at = is_landing_pad(*(u32 *)code) ? ENDBR_INSN_SIZE : 0;
 
+	/* A BPF trampoline can be reached by a jump in place of the call. */
+	if (IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_JMP) && code[at] == JMP32_INSN_OPCODE)
+		return function + at;
 	/* A breakpoint stands in while another tracer patches the call. */
 	if (code[at] == CALL_INSN_OPCODE || code[at] == INT3_INSN_OPCODE ||
 	    !memcmp(code + at, nop, sizeof(nop)))

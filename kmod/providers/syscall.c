@@ -10,6 +10,7 @@
 #include <trace/events/sched.h>
 #include <trace/events/syscalls.h>
 
+#include "kmod/compat/kernel.h"
 #include "kmod/engine/aggregate.h"
 #include "kmod/engine/engine.h"
 #include "kmod/hit.h"
@@ -271,7 +272,7 @@ static void on_leave(void *data, struct pt_regs *regs, long value)
 NOKPROBE_SYMBOL(on_leave);
 
 /* exit and exit_group end here. */
-static void on_task_exit(void *data, struct task_struct *dying)
+static void on_task_exit(KTRACE_EXIT_PARAMS(dying))
 {
 	struct ktrace_task *task;
 

@@ -13,6 +13,7 @@
 #include <trace/events/signal.h>
 
 #include "kmod/clock.h"
+#include "kmod/compat/kernel.h"
 #include "kmod/hit.h"
 #include "kmod/probe.h"
 #include "kmod/tracepoint.h"
@@ -84,7 +85,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_tid, struct 
 	fire(KTRACE_TASK_EXEC, task, slots, true);
 }
 
-static void on_exit(void *data, struct task_struct *task)
+static void on_exit(KTRACE_EXIT_PARAMS(task))
 {
 	const struct signal_struct *group = task->signal;
 	u64 slots[KTRACE_MAX_ARGS] = {
