@@ -14,6 +14,7 @@ struct owned_map {
 	/* Entries that a failed read took out. The next read delivers them first. */
 	u64 *taken;
 	size_t taken_count, taken_room;
+	bool is_half_cleared; /* such a read has left others in the retired generation */
 };
 
 static DEFINE_MUTEX(task_words_lock);
@@ -109,12 +110,10 @@ static u64 *next_entry(const struct owned_map *owned)
 	return owned->taken + owned->taken_count * entry_words(&owned->map);
 }
 
-static int collect(struct owned_map *owned, bool clear)
+static int collect_parts(struct owned_map *owned, bool clear)
 {
 	struct ktrace_map *map = &owned->map;
 
-	if (clear && ktrace_map_retire(map))
-		synchronize_rcu_expedited();
 	for (size_t part = 0; part < ktrace_map_parts(map); cond_resched()) {
 		int count = make_room(owned, KTRACE_MAP_PART) ?:
 			    ktrace_map_collect(map, part, clear, next_entry(owned));
@@ -127,6 +126,19 @@ static int collect(struct owned_map *owned, bool clear)
 		part++;
 	}
 	return 0;
+}
+
+static int collect_and_clear(struct owned_map *owned)
+{
+	int error = owned->is_half_cleared ? collect_parts(owned, true) : 0;
+
+	if (error)
+		return error;
+	if (ktrace_map_retire(&owned->map))
+		synchronize_rcu_expedited();
+	error = collect_parts(owned, true);
+	owned->is_half_cleared = error;
+	return error;
 }
 
 /* Returns false if it ran out of room. */
@@ -200,7 +212,7 @@ int ktrace_map_read(struct ktrace_session *session, struct ktrace_map_read *read
 	if (owned->map.storage == KTRACE_STORAGE_TASK)
 		error = collect_task_words(session, owned, clear);
 	else
-		error = collect(owned, clear);
+		error = clear ? collect_and_clear(owned) : collect_parts(owned, false);
 	error = error ?: deliver(session, owned, read);
 	if (!clear || !error)
 		owned->taken_count = clear ? 0 : kept;

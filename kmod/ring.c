@@ -21,15 +21,21 @@ static unsigned long read_tail(const struct ktrace_ring *ring)
 	return head - tail <= ring->state->size ? tail : head - ring->state->size;
 }
 
+/* A forged tail can lie before the ring's start, and the fast path compares without a sign. */
+static void set_limit(struct ktrace_ring *ring, long limit)
+{
+	WRITE_ONCE(ring->limit, max(limit, 0L));
+}
+
 static void set_marks(struct ktrace_ring *ring, unsigned long tail, unsigned long end)
 {
 	unsigned long quarter = ring->state->size / 4;
 
 	if (end - tail < quarter) {
-		WRITE_ONCE(ring->limit, tail + quarter);
+		set_limit(ring, tail + quarter);
 		return;
 	}
-	WRITE_ONCE(ring->limit, tail + 2 * quarter);
+	set_limit(ring, tail + 2 * quarter);
 	if (!is_before(tail, ring->due)) {
 		WRITE_ONCE(ring->due, end);
 		irq_work_queue(ring->wake);

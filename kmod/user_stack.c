@@ -29,22 +29,26 @@ static unsigned long find_top(unsigned long pointer)
 	return thread - pointer < LARGEST_STACK ? thread : 0;
 }
 
-/* A return probe of the kernel's has put its trampoline in place of a return address. */
+/*
+ * A return probe of the kernel's has put its trampoline in place of a return address.
+ * The kernel frees parts of its list before it unlinks them, and a probe can fire there.
+ */
 static void restore_callers(struct ktrace_stack_run *run)
 {
 	const struct uprobe_task *task = READ_ONCE(current->utask);
+	struct return_instance call;
 
-	/* An interrupt could find the list in the middle of a change. */
-	if (!task || !in_task())
-		return;
 	/* Only the function's unwind table says where it has saved a link register. */
-	if (!KTRACE_ARCH_CALL_BYTES)
+	if (!task || !KTRACE_ARCH_CALL_BYTES || get_kernel_nofault(call.next, &task->return_instances))
 		return;
-	for (const struct return_instance *call = task->return_instances; call; call = call->next) {
-		void *slot = (void *)(run + 1) + (call->stack - run->address);
+	for (int left = MAX_URETPROBE_DEPTH; left && call.next; left--) {
+		void *slot;
 
-		if (call->stack - run->address <= run->size - sizeof(long) && PAGE_ALIGNED(*(long *)slot))
-			*(unsigned long *)slot = call->orig_ret_vaddr;
+		if (copy_from_kernel_nofault(&call, call.next, sizeof(call)))
+			return;
+		slot = (void *)(run + 1) + (call.stack - run->address);
+		if (call.stack - run->address <= run->size - sizeof(long) && PAGE_ALIGNED(*(long *)slot))
+			*(unsigned long *)slot = call.orig_ret_vaddr;
 	}
 }
 

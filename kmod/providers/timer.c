@@ -149,6 +149,7 @@ static void arm(struct list_head *batch)
 		}
 		rate += added;
 		arm_site(site);
+		cond_resched();
 	}
 }
 

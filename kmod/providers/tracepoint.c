@@ -181,15 +181,24 @@ static bool is_hooked(struct tracepoint *tracepoint)
 	return false;
 }
 
-/* No raw handler can still see the site. */
+/* Returns whether there were any. perf waits for their handlers only if no other user is left. */
+static bool close_counters(struct ktrace_site *site)
+{
+	unsigned int cpu;
+
+	if (!taps_of(site))
+		return false;
+	for_each_possible_cpu(cpu)
+		if (per_cpu_ptr(taps_of(site), cpu)->counter)
+			perf_event_release_kernel(per_cpu_ptr(taps_of(site), cpu)->counter);
+	return true;
+}
+
+/* No handler of either kind can still see the site. */
 static void unsubscribe(struct ktrace_site *site)
 {
 	struct subscription *subscription = site->private;
-	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-		if (subscription->taps && per_cpu_ptr(subscription->taps, cpu)->counter)
-			perf_event_release_kernel(per_cpu_ptr(subscription->taps, cpu)->counter);
 	free_percpu(subscription->taps);
 	module_put(subscription->owner);
 	kfree(subscription);
@@ -227,8 +236,11 @@ static void arm_site(struct ktrace_site *site)
 						       TRACEPOINT_DEFAULT_PRIO + 1);
 	if (error)
 		ktrace_site_fail(site, error);
-	if (error || !ktrace_site_publish(site, chain_of(tracepoint_of(site))))
-		unsubscribe(site);
+	else if (ktrace_site_publish(site, chain_of(tracepoint_of(site))))
+		return;
+	if (close_counters(site))
+		ktrace_sites_wait(false);
+	unsubscribe(site);
 }
 
 static void arm(struct list_head *batch)
@@ -244,13 +256,19 @@ static void arm(struct list_head *batch)
 static void disarm(struct list_head *batch)
 {
 	struct ktrace_site *site;
+	bool had_counters = false;
 
 	list_for_each_entry(site, batch, batch) {
 		ktrace_site_unpublish(site);
 		if (!is_hooked(tracepoint_of(site)))
 			tracepoint_probe_unregister(tracepoint_of(site), on_hit, tracepoint_of(site));
 	}
+	/* A hit that the raw handler has seen still gets its record. */
 	ktrace_sites_wait(false);
+	list_for_each_entry(site, batch, batch)
+		had_counters |= close_counters(site);
+	if (had_counters)
+		ktrace_sites_wait(false);
 	list_for_each_entry(site, batch, batch)
 		unsubscribe(site);
 }
