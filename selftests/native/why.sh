@@ -173,7 +173,7 @@ test_bad_files() {
 	expect_in "$work/err" 'did you mean shape_tail'
 	echo 'int main(void) { return 0; }' | gcc -m32 -c -x c -o "$work/foreign" -
 	expect_status 2 ktrace why "$work/foreign:main"
-	expect_in "$work/err" 'not x86-64'
+	expect_in "$work/err" 'not x86-64 or arm64'
 	for size in 10 100 5000 -100; do
 		head -c $size $corpus/gcc-O2 >"$work/short"
 		expect_status 2 ktrace why "$work/short:shape_tail"

@@ -25,10 +25,11 @@ struct ktrace_arch_facts {
 	const char *machine; /* as uname has it */
 	const char *abis[2];
 	uint16_t elf_machine;
-	uint8_t sp[2], ip;
+	uint8_t sp[2], fp, ip;
 	uint8_t arg_registers; /* how many of a function's words are in registers */
 	uint8_t args[8];
-	uint8_t call_bytes; /* that a call pushes */
+	uint8_t call_bytes;    /* that a call pushes */
+	uint64_t address_mask; /* leaves out the signature of a return address */
 };
 
 extern const struct ktrace_arch_facts ktrace_arches[KTRACE_ARCHES];

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/arch.h"
 #include "base/pattern.h"
 #include "lang/check.h"
 #include "lang/constants.h"
@@ -132,7 +133,8 @@ static bool is_argument(const char *name, uint64_t *index)
 
 	if (strncmp(rest, "arg", 3) != 0 || !isdigit((unsigned char)rest[3]))
 		return false;
-	*index = strtoul(rest + 3, &end, 10) + (*name == 's' ? KTRACE_UNTYPED_ARGS : 0);
+	*index = strtoul(rest + 3, &end, 10) +
+		 (*name == 's' ? ktrace_arches[KTRACE_HOST].arg_registers : 0);
 	return !*end;
 }
 

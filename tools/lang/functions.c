@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/arch.h"
 #include "lang/check.h"
 #include "lang/settings.h"
 #include "lang/types.h"
@@ -220,10 +221,16 @@ static struct ktrace_term *check_bswap(struct ktrace_checker *checker,
 static struct ktrace_term *check_reg(struct ktrace_checker *checker,
 				     const struct ktrace_syntax *call)
 {
-	/* In DWARF's order. */
-	static const char *const names[] = { "ax",  "dx",  "cx",  "bx",	 "si",	"di",
-					     "bp",  "sp",  "r8",  "r9",	 "r10", "r11",
-					     "r12", "r13", "r14", "r15", "ip",	NULL };
+	/* bpftrace's names, in DWARF's order. */
+	static const char *const x86[] = { "ax",  "dx",	 "cx",	"bx",  "si",  "di",
+					   "bp",  "sp",	 "r8",	"r9",  "r10", "r11",
+					   "r12", "r13", "r14", "r15", "ip",  NULL };
+	static const char *const arm64[] = { "r0",  "r1",  "r2",  "r3",	 "r4",	"r5",  "r6",
+					     "r7",  "r8",  "r9",  "r10", "r11", "r12", "r13",
+					     "r14", "r15", "r16", "r17", "r18", "r19", "r20",
+					     "r21", "r22", "r23", "r24", "r25", "r26", "r27",
+					     "r28", "r29", "r30", "sp",	 "pc",	NULL };
+	const char *const *names = KTRACE_HOST == KTRACE_ARM64 ? arm64 : x86;
 
 	return KTRACE_TERM(checker, FETCH, KTRACE_UINT64, .op = KTRACE_OP_REGISTER,
 			   .number = ktrace_choose_word(checker->script, call->a, names));

@@ -73,8 +73,9 @@ void ktrace_object_call(struct ktrace_traced *task, size_t result, bool has_resu
 	ktrace_object_begin(task, "syscall", task->entered);
 	ktrace_text_literal(text, ",\"probe\":\"syscall:*\",\"name\":\"");
 	ktrace_line_name(task, text);
-	ktrace_text_string(text,
-			   view->syscall->model ? "\",\"abi\":\"i386\"" : "\",\"abi\":\"x86-64\"");
+	ktrace_text_literal(text, "\",\"abi\":\"");
+	ktrace_text_string(text, ktrace_abi_name(view->syscall->model));
+	ktrace_text_literal(text, "\"");
 	put_args(text, line->start + task->args_start, line->start + result);
 	if (has_result) {
 		ktrace_text_printf(text, ",\"ret\":%" PRId64 ",\"duration\":%" PRIu64,

@@ -40,10 +40,10 @@ static bool is_trusted(const struct copy *copy, const struct ktrace_mark *mark)
 static bool is_outer(const struct copy *copy, int node)
 {
 	const struct ktrace_body *body = copy->calls->body;
-	enum ktrace_x86_op op = body->flow.nodes.items[node].insn.op;
+	enum ktrace_insn_op op = body->flow.nodes.items[node].insn.op;
 	const struct ktrace_row *row = ktrace_body_row(body, node);
 
-	return (op == KTRACE_X86_BRANCH || op == KTRACE_X86_CALL) && row &&
+	return (op == KTRACE_INSN_BRANCH || op == KTRACE_INSN_CALL) && row &&
 	       KTRACE_LINE(row->location.position) &&
 	       !ktrace_body_within(body, body->node_scopes[node], copy->scope);
 }

@@ -94,7 +94,7 @@ static bool is_register(const Dwarf_Op *op)
 }
 
 /* Reads an operation that gives a register's value, plus a number. */
-static bool read_sum(const Dwarf_Op *op, struct ktrace_arg *arg)
+static bool read_sum(const struct ktrace_body *body, const Dwarf_Op *op, struct ktrace_arg *arg)
 {
 	uint64_t index = op->atom == DW_OP_bregx || op->atom == DW_OP_regx ? op->number : UINT_MAX;
 
@@ -107,7 +107,7 @@ static bool read_sum(const Dwarf_Op *op, struct ktrace_arg *arg)
 	if (op->atom == DW_OP_bregx)
 		arg->value += op->number2;
 	arg->index = index;
-	return index < KTRACE_X86_REGISTERS;
+	return index < ktrace_arches[body->flow.image->arch].ip;
 }
 
 static bool read_frame_base(const struct ktrace_body *body, uint64_t address,
@@ -125,12 +125,13 @@ static bool read_frame_base(const struct ktrace_body *body, uint64_t address,
 	    count != 1)
 		return false;
 	if (ops->atom != DW_OP_call_frame_cfa)
-		return read_sum(ops, arg);
+		return read_sum(body, ops, arg);
 	found = !dwarf_cfi_addrframe(dwfl_module_dwarf_cfi(body->flow.image->module, &bias),
 				     address, &frame) ||
 		!dwarf_cfi_addrframe(dwfl_module_eh_cfi(body->flow.image->module, &bias), address,
 				     &frame);
-	found = found && !dwarf_frame_cfa(frame, &ops, &count) && count == 1 && read_sum(ops, arg);
+	found = found && !dwarf_frame_cfa(frame, &ops, &count) && count == 1 &&
+		read_sum(body, ops, arg);
 	free(frame);
 	return found;
 }
@@ -159,7 +160,7 @@ static bool read_entry_value(const struct ktrace_body *body, struct expression *
 
 	if (dwarf_getlocation_attr(&expression->list, expression->ops, &inner) ||
 	    dwarf_getlocation(&inner, &ops, &count) || count != 1 || !is_register(ops) ||
-	    !read_sum(ops, arg))
+	    !read_sum(body, ops, arg))
 		return false;
 	for (ktrace_walk_through(&walk, node); (edge = ktrace_walk_next(&walk));) {
 		const struct ktrace_code_insn *insn;
@@ -168,7 +169,7 @@ static bool read_entry_value(const struct ktrace_body *body, struct expression *
 			continue;
 		insn = &body->flow.nodes.items[edge->from].insn;
 		/* ftrace's hook keeps the arguments. */
-		if (insn->writes & 1 << arg->index &&
+		if (insn->writes & 1U << arg->index &&
 		    insn->address != ktrace_notes_ftrace(body->flow.image, body->symbol))
 			return false;
 		ktrace_walk_through(&walk, edge->from);
@@ -184,7 +185,7 @@ static bool read_base(const struct ktrace_body *body, struct expression *express
 	if (op->atom == DW_OP_entry_value || op->atom == DW_OP_GNU_entry_value)
 		return read_entry_value(body, expression, node, arg);
 	if (op->atom != DW_OP_fbreg)
-		return read_sum(op, arg);
+		return read_sum(body, op, arg);
 	arg->value = op->number;
 	return read_frame_base(body, body->flow.nodes.items[node].insn.address, arg);
 }
@@ -252,7 +253,7 @@ static bool is_renewed(const struct ktrace_flow *flow, int node, const struct kt
 		if (!ktrace_walk_passed(&ahead, edge->from))
 			continue;
 		insn = &flow->nodes.items[edge->from].insn;
-		if (insn->writes != UINT16_MAX && insn->writes & 1 << arg->index)
+		if (insn->writes != KTRACE_ALL_REGISTERS && insn->writes & 1U << arg->index)
 			return arg->kind == KTRACE_ARG_REGISTER;
 		ktrace_walk_through(&behind, edge->from);
 	}
@@ -262,6 +263,7 @@ static bool is_renewed(const struct ktrace_flow *flow, int node, const struct kt
 static struct ktrace_arg locate(const struct ktrace_calls *calls, const struct ktrace_cut *cut,
 				Dwarf_Die *parameter, int node)
 {
+	const struct ktrace_arch_facts *arch = &ktrace_arches[calls->flow->image->arch];
 	uint64_t address = calls->flow->nodes.items[node].insn.address;
 	struct ktrace_arg arg = { KTRACE_ARG_CONSTANT };
 	struct expression expression;
@@ -281,7 +283,7 @@ static struct ktrace_arg locate(const struct ktrace_calls *calls, const struct k
 	arg = translate(calls->body, expression, node, size);
 	/* A home in the frame that has no list is not filled in until the prologue has run. */
 	if (arg.kind == KTRACE_ARG_MEMORY && cut->role == KTRACE_ROLE_SYMBOL &&
-	    (arg.index != KTRACE_X86_SP || arg.value <= 0 || !calls->body->unit->gcc))
+	    (arg.index != arch->sp[0] || arg.value < arch->call_bytes || !calls->body->unit->gcc))
 		return (struct ktrace_arg){};
 	return arg;
 }

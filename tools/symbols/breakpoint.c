@@ -1,53 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/breakpoint.h"
 
-#include <capstone/x86.h>
 #include <string.h>
 
+#include "symbols/isa.h"
 #include "symbols/reach.h"
 
 /* Enough for a function, its cold part, and what jumps back into it. */
 #define NEARBY_EXTENTS 4
 #define LONGEST_PROLOGUE 8
 
-static bool is_any(uint8_t byte, const char *set)
-{
-	return byte && strchr(set, byte);
-}
-
-static bool is_acceptable(const uint8_t *code, const uint8_t *end)
-{
-	while (code < end && is_any(*code, "\x64\x65\x66\x67\xf2\xf3"))
-		code++;
-	code += code < end && (*code & 0xf0) == 0x40;
-	if (code == end)
-		return false;
-	/* A stepped syscall would block with signals held back, and a fork inherit the step. */
-	if (*code == 0x0f)
-		return code + 1 < end && code[1] > 0x0b &&
-		       !is_any(code[1], "\x30\x34\x35\x37\x78\x79\xae");
-	/* Segment and lock prefixes; VEX and EVEX; ports; traps; flags and segments. */
-	return !is_any(*code, "\x26\x2e\x36\x3e\xf0"
-			      "\xc4\xc5\x62"
-			      "\x6c\x6d\x6e\x6f\xe4\xe5\xe6\xe7\xec\xed\xee\xef"
-			      "\xcc\xcd\xcf\xf1\xf4"
-			      "\xfa\xfb\x9c\x8e");
-}
-
-static bool fits(struct ktrace_image *image, const struct ktrace_code_insn *insn)
-{
-	const uint8_t *code = ktrace_image_bytes(image, insn->address, insn->size);
-
-	/* The kernel refuses a direct transfer with an operand-size prefix. */
-	return insn->op != KTRACE_X86_UNKNOWN && is_acceptable(code, code + insn->size) &&
-	       !(insn->target && *code == 0x66);
-}
-
 bool ktrace_breakpoint_fits(struct ktrace_image *image, uint64_t address)
 {
 	struct ktrace_code_insn insn;
 
-	return ktrace_insn_read(image, address, &insn) && fits(image, &insn);
+	return ktrace_insn_read(image, address, &insn) &&
+	       ktrace_isa_of(image)->takes_probe(image, &insn);
 }
 
 /* The instruction that runs after the one at @address and only then, or zero. */
@@ -72,34 +40,13 @@ struct ktrace_breakpoint ktrace_breakpoint_find(struct ktrace_image *image, uint
 	if (!ktrace_reach_find(&reach, image, address, NEARBY_EXTENTS))
 		return (struct ktrace_breakpoint){};
 	while (breakpoint.address && ktrace_insn_read(image, breakpoint.address, &insn) &&
-	       !fits(image, &insn)) {
+	       !ktrace_isa_of(image)->takes_probe(image, &insn)) {
 		breakpoint.changed |= insn.writes;
-		breakpoint.has_stored |= insn.op != KTRACE_X86_NOP;
+		breakpoint.has_stored |= insn.op != KTRACE_INSN_NOP;
 		breakpoint.address = sole_successor(&reach, breakpoint.address);
 	}
 	ktrace_reach_free(&reach);
 	return breakpoint;
-}
-
-static bool is_emulated(const uint8_t *code, const struct ktrace_code_insn *insn)
-{
-	uint8_t last = code[insn->size - 1];
-
-	if (ktrace_insn_transfers(insn))
-		return insn->target;
-	return (insn->size == 1 || (insn->size == 2 && *code == 0x41)) && (last & 0xf8) == 0x50;
-}
-
-/* It cannot fault, and changes nothing but the flags. */
-static bool is_idle(const uint8_t *code, const struct ktrace_code_insn *insn)
-{
-	const uint8_t *opcode = code + ((*code & 0xf0) == 0x40);
-
-	if (insn->op == KTRACE_X86_NOP)
-		return insn->size > 1;
-	return (insn->opcode == X86_INS_TEST || insn->opcode == X86_INS_CMP) &&
-	       is_any(*opcode, "\x38\x39\x3a\x3b\x80\x81\x83\x84\x85\xf6\xf7") &&
-	       opcode[1] >> 6 == 3;
 }
 
 static uint64_t find_cheaper(struct ktrace_image *image, uint64_t entry)
@@ -111,11 +58,12 @@ static uint64_t find_cheaper(struct ktrace_image *image, uint64_t entry)
 
 	for (int i = 0; i < LONGEST_PROLOGUE && ktrace_insn_read(image, cheaper, &insn); i++) {
 		code = ktrace_image_bytes(image, cheaper, insn.size);
-		if (!is_idle(code, &insn))
+		if (!ktrace_isa_of(image)->is_idle(code, &insn))
 			break;
 		cheaper += insn.size;
 	}
-	if (cheaper == entry || !is_emulated(code, &insn) || !fits(image, &insn) ||
+	if (cheaper == entry || !ktrace_isa_of(image)->is_emulated(code, &insn) ||
+	    !ktrace_isa_of(image)->takes_probe(image, &insn) ||
 	    !ktrace_reach_find(&reach, image, entry, NEARBY_EXTENTS))
 		return entry;
 	while (at && at != cheaper)
@@ -137,10 +85,10 @@ static bool grows_stack(struct ktrace_image *image, uint64_t address)
 {
 	struct ktrace_code_insn insn = {};
 
-	while (!ktrace_insn_transfers(&insn) && insn.op != KTRACE_X86_RETURN &&
+	while (!ktrace_insn_transfers(&insn) && insn.op != KTRACE_INSN_RETURN &&
 	       ktrace_insn_read(image, address, &insn))
 		address += insn.size;
-	return insn.op == KTRACE_X86_CALL &&
+	return insn.op == KTRACE_INSN_CALL &&
 	       strstr(ktrace_insn_callee(image, &insn) ?: "", "runtime.morestack");
 }
 
@@ -154,7 +102,7 @@ static uint64_t pass_stack_check(struct ktrace_image *image, uint64_t entry)
 		at += insn.size;
 		if (!ktrace_insn_transfers(&insn))
 			continue;
-		if (insn.op != KTRACE_X86_BRANCH || !grows_stack(image, insn.target))
+		if (insn.op != KTRACE_INSN_BRANCH || !grows_stack(image, insn.target))
 			break;
 		entry = at;
 	}

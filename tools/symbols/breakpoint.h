@@ -2,10 +2,9 @@
 /*
  * Which instruction is to take a user probe.
  *
- * After the trap, the kernel emulates a push, a jump, a call or a one-byte nop.
- * It steps a copy of any other instruction, at the cost of a second trap. Some it
- * refuses, in silence if their file is mapped later; and it takes the opcode of a
- * vector instruction for that of an old one, so that it may skip it as a jump.
+ * After the trap, the kernel emulates a few instructions, such as jumps. It steps
+ * a copy of any other, at the cost of a second trap. Some it refuses, in silence if
+ * their file is mapped later, and some it takes but gets wrong.
  */
 #ifndef KTRACE_SYMBOLS_BREAKPOINT_H
 #define KTRACE_SYMBOLS_BREAKPOINT_H
@@ -14,7 +13,7 @@
 
 struct ktrace_breakpoint {
 	uint64_t address; /* zero if there is none */
-	uint16_t changed; /* a bit for each register that is written on the way there */
+	uint32_t changed; /* a bit for each register that is written on the way there */
 	bool has_stored;  /* and whether memory may be */
 };
 

@@ -292,7 +292,7 @@ static void finish(struct ktrace_calls *calls)
 static bool is_decoded(struct ktrace_calls *calls)
 {
 	ktrace_array_for_each(node, &calls->flow->nodes)
-		if (node->insn.op == KTRACE_X86_UNKNOWN && node->ins)
+		if (node->insn.op == KTRACE_INSN_UNKNOWN && node->ins)
 			ktrace_calls_doubt(calls, KTRACE_FACT_UNDECODED,
 					   node - calls->flow->nodes.items);
 	return !calls->flow->undecoded;
@@ -328,7 +328,7 @@ void ktrace_calls_find_direct(const struct ktrace_body *body, struct ktrace_surv
 	begin(&calls, body, KTRACE_OUTSIDE, NULL, survey);
 	ktrace_array_for_each(call, &body->calls)
 		if (!strcmp(call->callee, survey->name) && is_decoded(&calls) &&
-		    body->flow.nodes.items[call->node].insn.op != KTRACE_X86_BRANCH)
+		    body->flow.nodes.items[call->node].insn.op != KTRACE_INSN_BRANCH)
 			ktrace_flow_for_each_in(edge, &body->flow, call->node)
 				ktrace_calls_cut(&calls, edge, cut);
 	finish(&calls);

@@ -5,10 +5,9 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "symbols/insn.h"
-
 #define DEEPEST 16
-#define FRAME_POINTER 6
+#define FRAME_POINTER (ktrace_arches[KTRACE_HOST].fp)
+#define ADDRESS_MASK (ktrace_arches[KTRACE_HOST].address_mask)
 #define WORD sizeof(uint64_t)
 
 struct machine {
@@ -139,10 +138,14 @@ struct ktrace_rule ktrace_rule_at(const struct ktrace_image *image, uint64_t add
 
 	if (!rule.frame)
 		return rule;
-	dwarf_frame_info(rule.frame, NULL, NULL, &rule.is_signal);
+	rule.link = dwarf_frame_info(rule.frame, NULL, NULL, &rule.is_signal);
+	/* With no operations, a register is either undefined or, if there is no list, unchanged. */
+	if (rule.link >= KTRACE_USER_REGISTERS ||
+	    dwarf_frame_register(rule.frame, rule.link, room, &ops, &count) || (!count && ops))
+		rule.link = -1;
 	for (int i = 0; i < KTRACE_USER_REGISTERS; i++)
 		if (!dwarf_frame_register(rule.frame, i, room, &ops, &count) && count)
-			rule.saved |= 1U << i;
+			rule.saved |= 1ULL << i;
 	return rule;
 }
 
@@ -151,11 +154,12 @@ static enum ktrace_step follow_frame_pointer(struct ktrace_cursor *cursor)
 {
 	uint64_t *registers = cursor->registers, frame = registers[FRAME_POINTER];
 
-	if (frame < registers[KTRACE_X86_SP] ||
-	    !read_word(cursor, frame + WORD, &registers[KTRACE_X86_IP]) ||
+	if (frame < registers[KTRACE_CURSOR_SP] ||
+	    !read_word(cursor, frame + WORD, &registers[KTRACE_CURSOR_IP]) ||
 	    !read_word(cursor, frame, &registers[FRAME_POINTER]))
 		return KTRACE_STEP_FAILED;
-	registers[KTRACE_X86_SP] = frame + 2 * WORD;
+	registers[KTRACE_CURSOR_IP] &= ADDRESS_MASK;
+	registers[KTRACE_CURSOR_SP] = frame + 2 * WORD;
 	return KTRACE_STEP_TAKEN;
 }
 
@@ -168,7 +172,7 @@ enum ktrace_step ktrace_cursor_step(struct ktrace_cursor *cursor, const struct k
 
 	if (!rule->frame)
 		return follow_frame_pointer(cursor);
-	if (!(rule->saved & 1U << KTRACE_X86_IP))
+	if (rule->link < 0)
 		return KTRACE_STEP_OUTERMOST;
 	machine.cursor = cursor;
 	machine.cfa = 0;
@@ -177,11 +181,12 @@ enum ktrace_step ktrace_cursor_step(struct ktrace_cursor *cursor, const struct k
 		return KTRACE_STEP_FAILED;
 
 	memcpy(callers, cursor->registers, sizeof(callers));
-	callers[KTRACE_X86_SP] = machine.cfa;
-	for (uint32_t left = rule->saved; left; left &= left - 1)
-		if (!restore(&machine, rule->frame, __builtin_ctz(left),
-			     &callers[__builtin_ctz(left)]))
+	callers[KTRACE_CURSOR_SP] = machine.cfa;
+	for (uint64_t left = rule->saved; left; left &= left - 1)
+		if (!restore(&machine, rule->frame, __builtin_ctzll(left),
+			     &callers[__builtin_ctzll(left)]))
 			return KTRACE_STEP_FAILED;
+	callers[KTRACE_CURSOR_IP] = callers[rule->link] & ADDRESS_MASK;
 	memcpy(cursor->registers, callers, sizeof(callers));
-	return callers[KTRACE_X86_IP] ? KTRACE_STEP_TAKEN : KTRACE_STEP_OUTERMOST;
+	return callers[KTRACE_CURSOR_IP] ? KTRACE_STEP_TAKEN : KTRACE_STEP_OUTERMOST;
 }

@@ -6,6 +6,9 @@
 #include "symbols/image.h"
 #include "uapi/ktrace.h"
 
+#define KTRACE_CURSOR_SP (ktrace_arches[KTRACE_HOST].sp[0])
+#define KTRACE_CURSOR_IP (KTRACE_USER_REGISTERS - 1)
+
 /* A copy of a stack, with its registers as they are in the frame that has been reached. */
 struct ktrace_cursor {
 	uint64_t registers[KTRACE_USER_REGISTERS];
@@ -15,8 +18,9 @@ struct ktrace_cursor {
 /* How to leave the frame of one instruction. */
 struct ktrace_rule {
 	Dwarf_Frame *frame; /* NULL if the code has no unwind table */
-	uint32_t saved;	    /* a bit for each register that the caller has elsewhere */
-	bool is_signal;	    /* the caller was interrupted, and made no call */
+	uint64_t saved;	    /* a bit for each register that the caller has elsewhere */
+	int link;	/* the register that has the return address, or -1 in the outermost frame */
+	bool is_signal; /* the caller was interrupted, and made no call */
 };
 
 enum ktrace_step {

@@ -241,8 +241,13 @@ static int read_file(struct ktrace_image *image, bool wants_dwarf)
 	if (!image->elf || !gelf_getehdr(image->elf, &header))
 		return ktrace_fail(-ENOEXEC, "%s is truncated or damaged: %s", image->path,
 				   dwfl_errmsg(-1));
-	if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64)
-		return ktrace_fail(-ENOEXEC, "%s is not x86-64 code, the only kind ktrace reads",
+	while (image->arch < KTRACE_ARCHES &&
+	       ktrace_arches[image->arch].elf_machine != header.e_machine)
+		image->arch++;
+	if (image->arch == KTRACE_ARCHES || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return ktrace_fail(-ENOEXEC,
+				   "%s is not x86-64 or arm64 code, the kinds ktrace reads",
 				   image->path);
 	image->relocatable = header.e_type == ET_REL;
 	error = read_sections(image);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/exits.h"
 
-#include <capstone/x86.h>
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <gnu/lib-names.h>
@@ -66,17 +65,18 @@ static bool can_follow(struct ktrace_image *image, const struct ktrace_code_insn
 	       (is_listed(slot->import, leaves, ARRAY_SIZE(leaves)) || is_plain_program(image));
 }
 
-/* Returns 1 if the return address is on top of the stack, 0 if it is not, and -1 if unknown. */
+/* Returns 1 if the stack is as the call left it, 0 if it is not, and -1 if unknown. */
 static int is_frameless(const struct ktrace_image *image, uint64_t address)
 {
+	const struct ktrace_arch_facts *arch = &ktrace_arches[image->arch];
 	Dwarf_Frame *frame = ktrace_image_frame_at(image, address);
 	int result = -1;
 	Dwarf_Op *ops;
 	size_t count;
 
 	if (frame && !dwarf_frame_cfa(frame, &ops, &count) && count)
-		result = count == 1 && ops->atom == DW_OP_bregx && ops->number == KTRACE_X86_SP &&
-			 ops->number2 == sizeof(uint64_t);
+		result = count == 1 && ops->atom == DW_OP_bregx && ops->number == arch->sp[0] &&
+			 ops->number2 == arch->call_bytes;
 	free(frame);
 	return result;
 }
@@ -97,7 +97,7 @@ static void add_jump(struct ktrace_exits *exits, struct ktrace_image *image,
 
 	if (frameless > 0 && can_follow(image, jump))
 		add(exits, image, jump->address, KTRACE_USER_FOLLOW);
-	else if (frameless && jump->op == KTRACE_X86_JUMP)
+	else if (frameless && jump->op == KTRACE_INSN_JUMP)
 		add(exits, image, jump->address, KTRACE_USER_LEAVE);
 	else if (frameless)
 		exits->lacking = jump->address;
@@ -114,10 +114,10 @@ static bool has_only_code(const struct ktrace_reach *reach, const struct ktrace_
 	ktrace_array_for_each(node, &reach->flow.nodes) {
 		if (node->insn.address < extent->start || node->insn.address >= extent->end)
 			continue;
-		if (node->insn.op == KTRACE_X86_UNKNOWN)
+		if (node->insn.op == KTRACE_INSN_UNKNOWN)
 			return false;
 		calls |= node->ins && ktrace_insn_transfers(&node->insn) &&
-			 (node->insn.op == KTRACE_X86_CALL || !node->insn.target);
+			 (node->insn.op == KTRACE_INSN_CALL || !node->insn.target);
 	}
 	return calls;
 }
@@ -136,8 +136,8 @@ static bool is_own(const struct ktrace_reach *reach, const struct ktrace_extent 
 
 static bool is_exit(const struct ktrace_reach *reach, const struct ktrace_node *node)
 {
-	if (node->insn.op != KTRACE_X86_JUMP && node->insn.op != KTRACE_X86_BRANCH)
-		return node->insn.op == KTRACE_X86_RETURN;
+	if (node->insn.op != KTRACE_INSN_JUMP && node->insn.op != KTRACE_INSN_BRANCH)
+		return node->insn.op == KTRACE_INSN_RETURN;
 	return !ktrace_reach_extent(reach, node->insn.target) && (!node->ins || node->leaves);
 }
 
@@ -149,11 +149,11 @@ static void add_exits(struct ktrace_exits *exits, const struct ktrace_reach *rea
 
 		/* A symbol that states no size leaves its code running on past the end. */
 		if (node->ins && !node->outs &&
-		    (ktrace_insn_runs_on(insn) || insn->op == KTRACE_X86_UNKNOWN))
+		    (ktrace_insn_runs_on(insn) || insn->op == KTRACE_INSN_UNKNOWN))
 			exits->lacking = insn->address;
 		if (!is_exit(reach, node) || (!node->ins && !has_only_code(reach, extent)))
 			continue;
-		if (insn->op != KTRACE_X86_RETURN)
+		if (insn->op != KTRACE_INSN_RETURN)
 			add_jump(exits, reach->flow.image, insn);
 		else
 			add(exits, reach->flow.image, insn->address,
@@ -165,7 +165,7 @@ static void add_exits(struct ktrace_exits *exits, const struct ktrace_reach *rea
 static bool is_leaf(const struct ktrace_reach *reach)
 {
 	ktrace_array_for_each(node, &reach->flow.nodes)
-		if ((node->insn.op == KTRACE_X86_CALL || node->insn.opcode == X86_INS_SYSCALL) &&
+		if ((node->insn.op == KTRACE_INSN_CALL || node->insn.is_syscall) &&
 		    ktrace_reach_extent(reach, node->insn.address) == reach->extents.items)
 			return false;
 	return true;

@@ -8,10 +8,8 @@
 
 #include <string.h>
 
+#include "symbols/isa.h"
 #include "symbols/sorted.h"
-
-/* How far before its jump a table's address is normally loaded. */
-#define TABLE_REACH 8
 
 /* Calls that the compiler makes up, or that debug info often fails to mark. */
 static const char *const never_return[] = {
@@ -35,15 +33,19 @@ static const char *const never_return[] = {
 bool ktrace_flow_decode(struct ktrace_flow *flow, uint64_t start, uint64_t end)
 {
 	const uint8_t *bytes = ktrace_image_bytes(flow->image, start, end - start);
+	const struct ktrace_isa *isa = ktrace_isa_of(flow->image);
+	size_t first = flow->nodes.count;
 	bool sorted = ktrace_array_rank(&flow->nodes, start) == flow->nodes.count;
 
 	for (uint64_t at = start; bytes && at < end;) {
 		struct ktrace_node *node = ktrace_array_add(&flow->nodes);
 
-		ktrace_insn_decode(flow->image, bytes + (at - start), end - at, at, &node->insn);
+		isa->decode(flow->image, bytes + (at - start), end - at, at, &node->insn);
 		node->first_in = node->first_out = KTRACE_OUTSIDE;
 		at += node->insn.size;
 	}
+	if (isa->relate && bytes)
+		isa->relate(flow->image, flow->nodes.items + first, flow->nodes.count - first);
 	if (!sorted)
 		ktrace_array_sort(&flow->nodes, ktrace_address_compare);
 	return bytes;
@@ -58,7 +60,7 @@ int ktrace_flow_find(const struct ktrace_flow *flow, uint64_t address)
 	return rank;
 }
 
-static bool add_edge(struct ktrace_flow *flow, int from, uint64_t address, bool falls)
+bool ktrace_flow_add_edge(struct ktrace_flow *flow, int from, uint64_t address, bool falls)
 {
 	int to = ktrace_flow_find(flow, address), index = flow->edges.count;
 	struct ktrace_node *nodes = flow->nodes.items;
@@ -81,7 +83,7 @@ static bool add_edge(struct ktrace_flow *flow, int from, uint64_t address, bool 
 	return true;
 }
 
-static bool is_named(const struct ktrace_flow *flow, uint64_t address)
+bool ktrace_flow_names(const struct ktrace_flow *flow, uint64_t address)
 {
 	ktrace_array_for_each(node, &flow->nodes)
 		if (node->insn.data == address)
@@ -89,15 +91,14 @@ static bool is_named(const struct ktrace_flow *flow, uint64_t address)
 	return false;
 }
 
-/* A table holds pointers, or offsets from its start. It ends where the next one starts. */
-static bool follow_table(struct ktrace_flow *flow, int from, uint64_t table)
+bool ktrace_flow_follow_table(struct ktrace_flow *flow, int from, uint64_t table)
 {
 	uint64_t at = table;
 
 	if (!table || ktrace_flow_find(flow, table) >= 0)
 		return false;
 	for (int size = 8; size >= 4 && at == table; size -= 4)
-		while (at == table || !is_named(flow, at)) {
+		while (at == table || !ktrace_flow_names(flow, at)) {
 			uint64_t target = size == 8
 						  ? ktrace_image_pointer_at(flow->image, at)
 						  : ktrace_image_offset_at(flow->image, at, table);
@@ -106,25 +107,11 @@ static bool follow_table(struct ktrace_flow *flow, int from, uint64_t table)
 
 			if (!section || !section->code ||
 			    ktrace_flow_find(flow, target) == flow->entry ||
-			    (!add_edge(flow, from, target, false) && at == table))
+			    (!ktrace_flow_add_edge(flow, from, target, false) && at == table))
 				break;
 			at += size;
 		}
 	return at != table;
-}
-
-static bool follow_computed_jump(struct ktrace_flow *flow, int from)
-{
-	bool found = false;
-
-	for (int i = from; i >= 0 && i > from - TABLE_REACH; i--)
-		if (follow_table(flow, from, flow->nodes.items[i].insn.data))
-			return true;
-	/* The load was hoisted out of a loop. */
-	ktrace_array_for_each(node, &flow->nodes)
-		if (node->insn.op == KTRACE_X86_PLAIN)
-			found |= follow_table(flow, from, node->insn.data);
-	return found;
 }
 
 /* static_cpu_has() jumps to a test outside the function, which comes back at one of two places. */
@@ -135,9 +122,9 @@ static bool follow_feature_test(struct ktrace_flow *flow, int from, uint64_t add
 
 	if (!section || strcmp(section->name, ".altinstr_aux") != 0)
 		return false;
-	for (; insn.op != KTRACE_X86_JUMP && ktrace_insn_read(flow->image, address, &insn);
+	for (; insn.op != KTRACE_INSN_JUMP && ktrace_insn_read(flow->image, address, &insn);
 	     address += insn.size)
-		add_edge(flow, from, insn.target, false);
+		ktrace_flow_add_edge(flow, from, insn.target, false);
 	flow->nodes.items[from].refused = true;
 	return true;
 }
@@ -150,9 +137,10 @@ static bool calls_itself(const struct ktrace_flow *flow, const struct ktrace_cod
 	if (jump->target != first->address)
 		return false;
 	/* In a kernel, a call there is ftrace's hook. */
-	if (first->op == KTRACE_X86_CALL)
+	if (first->op == KTRACE_INSN_CALL)
 		return flow->image->kernel;
-	return first->op == KTRACE_X86_NOP || first->writes == 1 << KTRACE_X86_SP;
+	return first->op == KTRACE_INSN_NOP ||
+	       first->writes == 1U << ktrace_arches[flow->image->arch].sp[0];
 }
 
 static void follow_jump(struct ktrace_flow *flow, int from)
@@ -164,17 +152,17 @@ static void follow_jump(struct ktrace_flow *flow, int from)
 		node->leaves = true;
 		return;
 	}
-	if (add_edge(flow, from, node->insn.target, false) ||
+	if (ktrace_flow_add_edge(flow, from, node->insn.target, false) ||
 	    follow_feature_test(flow, from, node->insn.target))
 		return;
 	callee = ktrace_insn_callee(flow->image, &node->insn);
 	if (callee && strstr(callee, "return_thunk")) {
-		node->insn.op = KTRACE_X86_RETURN;
+		node->insn.op = KTRACE_INSN_RETURN;
 	} else if (callee ? !!strstr(callee, "indirect_thunk") : !node->insn.target) {
-		if (follow_computed_jump(flow, from))
+		if (ktrace_isa_of(flow->image)->follow_table(flow, from))
 			return;
 		/* x86 kprobes refuse these, which the kernel may patch. */
-		node->refused = callee;
+		node->refused |= !!callee;
 	}
 	node->leaves = true;
 }
@@ -192,23 +180,23 @@ static bool call_returns(struct ktrace_flow *flow, const struct ktrace_node *nod
 static void follow(struct ktrace_flow *flow, int from)
 {
 	struct ktrace_node *node = &flow->nodes.items[from];
-	enum ktrace_x86_op op = node->insn.op;
-	bool falls = op != KTRACE_X86_JUMP && op != KTRACE_X86_RETURN && op != KTRACE_X86_TRAP;
+	enum ktrace_insn_op op = node->insn.op;
+	bool falls = op != KTRACE_INSN_JUMP && op != KTRACE_INSN_RETURN && op != KTRACE_INSN_TRAP;
 
-	flow->undecoded |= op == KTRACE_X86_UNKNOWN;
-	node->leaves = op == KTRACE_X86_RETURN;
-	node->refused = op == KTRACE_X86_TRAP;
-	if (op == KTRACE_X86_CALL)
+	flow->undecoded |= op == KTRACE_INSN_UNKNOWN;
+	node->leaves = op == KTRACE_INSN_RETURN;
+	node->refused |= op == KTRACE_INSN_TRAP;
+	if (op == KTRACE_INSN_CALL)
 		falls = call_returns(flow, node);
 	ktrace_array_for_each_at(note, &flow->image->notes, node->insn.address) {
 		node->refused |= note->kind != KTRACE_NOTE_FTRACE || from != flow->entry;
 		falls |= note->kind == KTRACE_NOTE_WARNING || note->kind == KTRACE_NOTE_JUMP_LABEL;
 	}
 	if (falls)
-		add_edge(flow, from, node->insn.address + node->insn.size, true);
+		ktrace_flow_add_edge(flow, from, node->insn.address + node->insn.size, true);
 	ktrace_array_for_each_at(note, &flow->image->notes, node->insn.address)
-		add_edge(flow, from, note->target, false);
-	if (op == KTRACE_X86_JUMP || op == KTRACE_X86_BRANCH)
+		ktrace_flow_add_edge(flow, from, note->target, false);
+	if (op == KTRACE_INSN_JUMP || op == KTRACE_INSN_BRANCH)
 		follow_jump(flow, from);
 }
 
@@ -217,7 +205,7 @@ bool ktrace_flow_connect(struct ktrace_flow *flow, uint64_t entry)
 	bool *followed = ktrace_calloc(flow->nodes.count, sizeof(*followed));
 
 	flow->entry = ktrace_flow_find(flow, entry);
-	add_edge(flow, KTRACE_OUTSIDE, entry, true);
+	ktrace_flow_add_edge(flow, KTRACE_OUTSIDE, entry, true);
 	for (size_t i = 0; i < flow->edges.count; i++) {
 		int node = flow->edges.items[i].to;
 

@@ -12,7 +12,8 @@ struct ktrace_image *ktrace_image_empty(const char *path, const struct ktrace_bu
 {
 	struct ktrace_image *image = ktrace_calloc(1, sizeof(*image));
 
-	*image = (struct ktrace_image){ ktrace_strdup(path), *id, .kernel = true, .memory = -1 };
+	*image = (struct ktrace_image){ ktrace_strdup(path), *id, .kernel = true,
+					.arch = KTRACE_HOST, .memory = -1 };
 	*ktrace_array_add(&image->bounds) = (struct ktrace_image_symbol){ text, .name = "_stext" };
 	return image;
 }

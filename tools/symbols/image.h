@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * An image is one body of x86-64 code with its symbols: a program, a library,
+ * An image is one body of code with its symbols: a program, a library,
  * vmlinux, a module's file, or the memory of the running kernel. Addresses are
  * the file's own. A module's sections are laid out one after another.
  */
@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/arch.h"
 #include "base/memory.h"
 #include "symbols/buildid.h"
 #include "symbols/kallsyms.h"
@@ -41,9 +42,9 @@ enum ktrace_note_kind {
 	KTRACE_NOTE_FTRACE,
 	KTRACE_NOTE_JUMP_LABEL, /* may be patched to jump to @target */
 	KTRACE_NOTE_FIXUP,	/* a fault continues at @target */
-	KTRACE_NOTE_STATIC_CALL,
-	KTRACE_NOTE_WARNING,   /* a trap that returns */
-	KTRACE_NOTE_BLACKLIST, /* kprobes stay out from here to @target */
+	KTRACE_NOTE_PATCHED,	/* a static call, or an alternative */
+	KTRACE_NOTE_WARNING,	/* a trap that returns */
+	KTRACE_NOTE_BLACKLIST,	/* kprobes stay out from here to @target */
 };
 
 struct ktrace_note {
@@ -56,6 +57,7 @@ struct ktrace_image {
 	struct ktrace_build_id build_id;
 	bool kernel; /* or one of its modules */
 	bool relocatable;
+	enum ktrace_arch arch;
 	KTRACE_ARRAY(struct ktrace_image_symbol) symbols; /* of code, by address */
 	KTRACE_ARRAY(struct ktrace_image_symbol) bounds;  /* the linker script's labels */
 	KTRACE_ARRAY(struct ktrace_section) sections;

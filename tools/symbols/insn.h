@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One x86-64 instruction, reduced to what the code's flow depends on. */
+/* One instruction, reduced to what the code's flow depends on. */
 #ifndef KTRACE_SYMBOLS_INSN_H
 #define KTRACE_SYMBOLS_INSN_H
 
@@ -7,23 +7,18 @@
 
 #define KTRACE_INSN_MAX_BYTES 15
 #define KTRACE_INSN_TEXT_BYTES 256
-#define KTRACE_X86_NOP_BYTE 0x90
+#define KTRACE_ALL_REGISTERS UINT32_MAX
 
-/* DWARF's register numbers. */
-#define KTRACE_X86_SP 7
-#define KTRACE_X86_IP 16
-#define KTRACE_X86_REGISTERS 16
-
-enum ktrace_x86_op {
-	KTRACE_X86_PLAIN,
-	KTRACE_X86_NOP,
-	KTRACE_X86_STORE, /* to memory other than the stack frame */
-	KTRACE_X86_CALL,
-	KTRACE_X86_BRANCH,
-	KTRACE_X86_JUMP,
-	KTRACE_X86_RETURN,
-	KTRACE_X86_TRAP,
-	KTRACE_X86_UNKNOWN, /* a byte that Capstone cannot decode */
+enum ktrace_insn_op {
+	KTRACE_INSN_PLAIN,
+	KTRACE_INSN_NOP,
+	KTRACE_INSN_STORE, /* to memory other than the stack frame */
+	KTRACE_INSN_CALL,
+	KTRACE_INSN_BRANCH,
+	KTRACE_INSN_JUMP,
+	KTRACE_INSN_RETURN,
+	KTRACE_INSN_TRAP,
+	KTRACE_INSN_UNKNOWN, /* bytes that cannot be decoded */
 };
 
 struct ktrace_code_insn {
@@ -33,10 +28,10 @@ struct ktrace_code_insn {
 	const char *import; /* the target's or the data's name, if the loader supplies it */
 	int32_t displacement;
 	uint16_t opcode;
-	uint16_t writes; /* a bit for each register */
+	uint32_t writes; /* a bit for each register, by DWARF's numbers */
 	uint8_t size;
 	uint8_t op;
-	bool vector;
+	bool vector, is_syscall, halts;
 };
 
 /* Decodes the instruction in @bytes, which lie at @address of @image. */
@@ -62,8 +57,8 @@ void ktrace_insn_text(struct ktrace_image *image, const uint8_t *bytes,
 
 static inline bool ktrace_insn_transfers(const struct ktrace_code_insn *insn)
 {
-	return insn->op == KTRACE_X86_CALL || insn->op == KTRACE_X86_BRANCH ||
-	       insn->op == KTRACE_X86_JUMP;
+	return insn->op == KTRACE_INSN_CALL || insn->op == KTRACE_INSN_BRANCH ||
+	       insn->op == KTRACE_INSN_JUMP;
 }
 
 #endif

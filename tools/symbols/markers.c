@@ -328,11 +328,11 @@ static void check_entries(struct ktrace_calls *calls)
 
 	for (ktrace_walk_push(&walk, 0); (edge = ktrace_walk_next(&walk));) {
 		int copy = ktrace_body_copy_of(body, body->node_scopes[edge->to], calls->origin);
-		enum ktrace_x86_op op = calls->flow->nodes.items[edge->to].insn.op;
+		enum ktrace_insn_op op = calls->flow->nodes.items[edge->to].insn.op;
 
 		if (ktrace_calls_is_cut(calls, edge))
 			continue;
-		if (copy > 0 && (op == KTRACE_X86_CALL || op == KTRACE_X86_BRANCH) &&
+		if (copy > 0 && (op == KTRACE_INSN_CALL || op == KTRACE_INSN_BRANCH) &&
 		    !body->scopes.items[copy].part)
 			ktrace_calls_doubt(calls, KTRACE_FACT_UNCLEAR_COPY, edge->to);
 		ktrace_walk_through(&walk, edge->to);
@@ -361,7 +361,7 @@ static bool is_first_store(const struct search *search, int node)
 	const struct ktrace_body *body = search->calls->body;
 	const struct ktrace_row *row = ktrace_body_row(body, node);
 
-	return body->flow.nodes.items[node].insn.op == KTRACE_X86_STORE && row &&
+	return body->flow.nodes.items[node].insn.op == KTRACE_INSN_STORE && row &&
 	       row->origin == search->calls->origin &&
 	       KTRACE_LINE(row->location.position) == KTRACE_LINE(search->first);
 }
@@ -378,11 +378,11 @@ static void check_store(const struct search *search, int store)
 	const struct ktrace_edge *edge;
 
 	for (ktrace_walk_through(&near, store); (edge = ktrace_walk_next(&near));) {
-		enum ktrace_x86_op op = calls->flow->nodes.items[edge->to].insn.op;
+		enum ktrace_insn_op op = calls->flow->nodes.items[edge->to].insn.op;
 
 		if (!ktrace_calls_is_cut(calls, edge))
 			ktrace_walk_through(
-				op == KTRACE_X86_BRANCH || op == KTRACE_X86_CALL ? &far : &near,
+				op == KTRACE_INSN_BRANCH || op == KTRACE_INSN_CALL ? &far : &near,
 				edge->to);
 	}
 	while ((edge = ktrace_walk_next(&far))) {

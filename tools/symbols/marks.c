@@ -144,12 +144,12 @@ static void add_instruction(struct ktrace_calls *calls, int node)
 
 	if (copy < 0 || !row || !KTRACE_LINE(row->location.position))
 		return;
-	if (insn->op == KTRACE_X86_STORE || insn->op == KTRACE_X86_CALL ||
-	    (insn->op == KTRACE_X86_JUMP && calls->flow->nodes.items[node].leaves))
+	if (insn->op == KTRACE_INSN_STORE || insn->op == KTRACE_INSN_CALL ||
+	    (insn->op == KTRACE_INSN_JUMP && calls->flow->nodes.items[node].leaves))
 		kind = KTRACE_MARK_EFFECT;
-	else if (insn->op == KTRACE_X86_BRANCH)
+	else if (insn->op == KTRACE_INSN_BRANCH)
 		kind = KTRACE_MARK_BRANCH;
-	else if (row->node != node || insn->op == KTRACE_X86_NOP)
+	else if (row->node != node || insn->op == KTRACE_INSN_NOP)
 		return;
 
 	mark = add_mark(calls, kind, row, copy);

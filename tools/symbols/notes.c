@@ -4,13 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "symbols/isa.h"
 #include "symbols/sorted.h"
 
 #define BUGFLAG_WARNING 1
-#define UD2 "\x0f\x0b"
-
-/* The hook follows at most an endbr64. */
-#define FTRACE_MAX_OFFSET 4
 
 /* A module keeps each table in a section; vmlinux has it between two labels. */
 static const struct table {
@@ -18,18 +15,18 @@ static const struct table {
 	enum ktrace_note_kind kind;
 	unsigned int entry_bytes;
 } tables[] = {
-	{ "__mcount_loc", "mcount_loc", KTRACE_NOTE_FTRACE, 8 },
+	{ NULL, "mcount_loc", KTRACE_NOTE_FTRACE, 8 },
 	{ "__jump_table", "__jump_table", KTRACE_NOTE_JUMP_LABEL, 16 },
 	{ "__ex_table", "__ex_table", KTRACE_NOTE_FIXUP, 12 },
-	{ ".static_call_sites", "static_call_sites", KTRACE_NOTE_STATIC_CALL, 8 },
+	{ ".static_call_sites", "static_call_sites", KTRACE_NOTE_PATCHED, 8 },
 	{ "__bug_table", "__bug_table", KTRACE_NOTE_WARNING, 12 },
 	{ "_kprobe_blacklist", "kprobe_blacklist", KTRACE_NOTE_BLACKLIST, 8 },
 };
 
 static const char *const forbidden_text[] = { "kprobes", "noinstr", "entry", "cpuidle" };
 
-static struct ktrace_note find_span(const struct ktrace_image *image, const char *name,
-				    const char *start, const char *end)
+struct ktrace_note ktrace_notes_span(const struct ktrace_image *image, const char *name,
+				     const char *start, const char *end)
 {
 	ktrace_array_for_each(section, &image->sections)
 		if (!strcmp(section->name, name))
@@ -44,10 +41,8 @@ static unsigned int bug_entry_bytes(struct ktrace_image *image, const struct ktr
 {
 	for (uint64_t at = span->address + 8; at < span->target && at <= span->address + 16;
 	     at += 4) {
-		const uint8_t *code =
-			ktrace_image_bytes(image, ktrace_image_offset_at(image, at, at), 2);
-
-		if (code && !memcmp(code, UD2, 2))
+		if (ktrace_image_has(image, ktrace_image_offset_at(image, at, at),
+				     ktrace_isa_of(image)->bug))
 			return at - span->address;
 	}
 	return span->target - span->address;
@@ -63,6 +58,8 @@ static void read_entry(struct ktrace_image *image, enum ktrace_note_kind kind, u
 		note.address = ktrace_image_pointer_at(image, at);
 	else
 		note.address = ktrace_image_offset_at(image, at, at);
+	if (kind == KTRACE_NOTE_FTRACE && ktrace_isa_of(image)->ftrace_call)
+		note.address = ktrace_isa_of(image)->ftrace_call(image, note.address);
 	if (kind == KTRACE_NOTE_JUMP_LABEL || kind == KTRACE_NOTE_FIXUP)
 		note.target = ktrace_image_offset_at(image, at + 4, at + 4);
 
@@ -85,7 +82,8 @@ static void read_table(struct ktrace_image *image, const struct table *table)
 
 	snprintf(start, sizeof(start), "__start_%s", table->label);
 	snprintf(end, sizeof(end), "__stop_%s", table->label);
-	span = find_span(image, table->section, start, end);
+	span = ktrace_notes_span(image, table->section ?: ktrace_isa_of(image)->ftrace_section,
+				 start, end);
 	bytes = ktrace_image_bytes(image, span.address, span.target - span.address);
 	if (table->kind == KTRACE_NOTE_WARNING)
 		size = bug_entry_bytes(image, &span);
@@ -99,24 +97,29 @@ void ktrace_notes_read(struct ktrace_image *image)
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		read_table(image, &tables[i]);
+	if (ktrace_isa_of(image)->read_notes)
+		ktrace_isa_of(image)->read_notes(image);
 	ktrace_array_sort(&image->notes, ktrace_address_compare);
 
 	for (size_t i = 0; i < ARRAY_SIZE(forbidden_text); i++) {
 		snprintf(section, sizeof(section), ".%s.text", forbidden_text[i]);
 		snprintf(start, sizeof(start), "__%s_text_start", forbidden_text[i]);
 		snprintf(end, sizeof(end), "__%s_text_end", forbidden_text[i]);
-		*ktrace_array_add(&image->blacklist) = find_span(image, section, start, end);
+		*ktrace_array_add(&image->blacklist) =
+			ktrace_notes_span(image, section, start, end);
 	}
 }
 
 uint64_t ktrace_notes_ftrace(const struct ktrace_image *image,
 			     const struct ktrace_image_symbol *symbol)
 {
+	uint64_t last = symbol->address + ktrace_isa_of(image)->hook_reach;
+
 	for (size_t i = ktrace_array_rank(&image->notes, symbol->address);
-	     i < image->notes.count &&
-	     image->notes.items[i].address <= symbol->address + FTRACE_MAX_OFFSET;
-	     i++)
-		if (image->notes.items[i].kind == KTRACE_NOTE_FTRACE)
+	     i < image->notes.count && image->notes.items[i].address <= last; i++)
+		if (image->notes.items[i].kind == KTRACE_NOTE_FTRACE &&
+		    (symbol->size <= 1 ||
+		     image->notes.items[i].address < symbol->address + symbol->size))
 			return image->notes.items[i].address;
 	return 0;
 }

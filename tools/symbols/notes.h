@@ -5,6 +5,10 @@
 
 #include "symbols/image.h"
 
+/* A module's section of that @name, or else what lies between two of vmlinux's labels. */
+struct ktrace_note ktrace_notes_span(const struct ktrace_image *image, const char *name,
+				     const char *start, const char *end);
+
 void ktrace_notes_read(struct ktrace_image *image);
 
 /* Where ftrace hooks the function, or zero if it cannot. */

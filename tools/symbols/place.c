@@ -31,9 +31,9 @@ bool ktrace_calls_can_place(const struct ktrace_calls *calls, int edge)
 static void cross(struct ktrace_code_site *site, const struct ktrace_code_insn *insn)
 {
 	for (struct ktrace_arg *arg = site->args; arg < site->args + site->arg_count; arg++)
-		if ((arg->kind == KTRACE_ARG_REGISTER && insn->writes & 1 << arg->index) ||
-		    (arg->kind == KTRACE_ARG_MEMORY && insn->op != KTRACE_X86_NOP &&
-		     insn->op != KTRACE_X86_JUMP))
+		if ((arg->kind == KTRACE_ARG_REGISTER && insn->writes & 1U << arg->index) ||
+		    (arg->kind == KTRACE_ARG_MEMORY && insn->op != KTRACE_INSN_NOP &&
+		     insn->op != KTRACE_INSN_JUMP))
 			*arg = (struct ktrace_arg){};
 }
 
@@ -75,7 +75,7 @@ static bool slide_forward(struct placement *placement, int node, struct ktrace_c
 	if (!steps || here->leaves || !here->outs)
 		return false;
 	cross(&site, &here->insn);
-	site.by_convention &= here->insn.op == KTRACE_X86_NOP;
+	site.by_convention &= here->insn.op == KTRACE_INSN_NOP;
 	ktrace_flow_for_each_out(edge, flow, node) {
 		int next = flow->edges.items[edge].to;
 

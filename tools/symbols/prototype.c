@@ -6,11 +6,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/arch.h"
 #include "base/table.h"
 #include "symbols/probe_name.h"
 
 #define AMBIGUOUS UINT32_MAX
-#define ARG_REGISTERS 6
 #define WORD 8
 #define DEEPEST_TYPE 16
 /* An index costs about as much as this many searches without one. */
@@ -134,15 +134,21 @@ static struct ktrace_type classify(const struct btf *btf, uint32_t id)
 				     type->size };
 }
 
-/* The x86-64 rules: up to two words go in registers if both fit, and the rest on the stack. */
+/*
+ * Up to two words go in registers if both fit, and the rest on the stack. x86-64
+ * puts a larger value there too, and takes a register for the address of such a
+ * result. arm64 passes its address, and uses no register once one has not fit.
+ */
 static void locate_parameters(struct ktrace_prototype *prototype)
 {
-	unsigned int registers = prototype->result.size > 2 * WORD, stack = ARG_REGISTERS;
+	const unsigned int most = ktrace_arches[KTRACE_HOST].arg_registers;
+	const bool is_x86 = KTRACE_HOST == KTRACE_X86_64;
+	unsigned int registers = is_x86 && prototype->result.size > 2 * WORD, stack = most;
 
 	for (unsigned int i = 0; i < prototype->count; i++) {
-		const struct ktrace_type *type = &prototype->parameters[i].type;
-		unsigned int words = howmany(type->size, WORD);
-		bool fits = words <= 2 && registers + words <= ARG_REGISTERS;
+		unsigned int words = howmany(prototype->parameters[i].type.size, WORD);
+		unsigned int taken = is_x86 || words <= 2 ? words : 1;
+		bool fits = taken <= 2 && registers + taken <= most && (is_x86 || stack == most);
 		unsigned int *next = fits ? &registers : &stack;
 
 		if (words == 1 && *next <= UINT8_MAX)
@@ -150,7 +156,7 @@ static void locate_parameters(struct ktrace_prototype *prototype)
 				(struct ktrace_arg){ .kind = KTRACE_ARG_SLOT, .index = *next };
 		if (words == 1 && *next == i && prototype->plain_count == i)
 			prototype->plain_count++;
-		*next += words;
+		*next += taken;
 	}
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/reach.h"
 
-#include <capstone/x86.h>
 #include <dwarf.h>
 #include <string.h>
 
@@ -93,7 +92,7 @@ static void run_on(struct ktrace_reach *reach, size_t index)
 	struct ktrace_code_insn insn;
 
 	while (!ktrace_extent_at(image, next).end && ktrace_insn_read(image, next, &insn) &&
-	       insn.op == KTRACE_X86_NOP)
+	       insn.op == KTRACE_INSN_NOP)
 		next += insn.size;
 	if (ktrace_extent_at(image, next).start != next)
 		return;
@@ -112,9 +111,9 @@ static void follow_jumps(struct ktrace_reach *reach, size_t index, size_t most)
 			reach->flow.nodes.items[ktrace_flow_find(&reach->flow, at)].insn;
 
 		at += insn.size;
-		if (insn.op == KTRACE_X86_JUMP || insn.op == KTRACE_X86_BRANCH)
+		if (insn.op == KTRACE_INSN_JUMP || insn.op == KTRACE_INSN_BRANCH)
 			add_extent(reach, insn.target);
-		if (insn.op != KTRACE_X86_NOP)
+		if (insn.op != KTRACE_INSN_NOP)
 			falls = ktrace_insn_runs_on(&insn);
 	}
 	if (falls && reach->extents.count < most)
@@ -123,8 +122,7 @@ static void follow_jumps(struct ktrace_reach *reach, size_t index, size_t most)
 
 bool ktrace_insn_runs_on(const struct ktrace_code_insn *insn)
 {
-	return insn->op <= KTRACE_X86_STORE && insn->opcode != X86_INS_HLT &&
-	       insn->opcode != X86_INS_SYSCALL;
+	return insn->op <= KTRACE_INSN_STORE && !insn->halts && !insn->is_syscall;
 }
 
 bool ktrace_reach_find(struct ktrace_reach *reach, struct ktrace_image *image, uint64_t address,

@@ -8,20 +8,23 @@
 #include "symbols/names.h"
 #include "symbols/unit.h"
 
-#define ARG_REGISTERS 6
 #define VECTOR_REGISTERS 8
 #define WORD 8
+#define MOST_ALIKE_FLOATS 4
 #define DEEPEST 32
 
-/* How the x86-64 convention passes a value. */
+/* How a value is passed. */
 struct passing {
 	unsigned int integers; /* a bit for each of its two words that holds anything but floats */
-	bool in_memory;
+	unsigned int
+		float_sizes; /* a bit for each size of float in it; bit zero for anything else */
+	bool in_memory;	     /* on x86-64 */
 	bool by_reference;
 	bool is_wide; /* it is aligned to two words */
 };
 
 struct allocation {
+	enum ktrace_arch arch;
 	unsigned int integers, vectors, stack;
 };
 
@@ -140,7 +143,12 @@ static void classify(Dwarf_Die *type, Dwarf_Word offset, struct passing *passing
 	} else if (is_float(type)) {
 		passing->in_memory |= !!strstr(dwarf_diename(type) ?: "", "long double");
 		passing->is_wide |= passing->in_memory;
-	} else if (offset < 2 * (Dwarf_Word)WORD) {
+		passing->float_sizes |=
+			size >> (ktrace_die_number(type, DW_AT_encoding) == DW_ATE_complex_float);
+	} else {
+		passing->float_sizes |= 1;
+		if (offset >= 2 * (Dwarf_Word)WORD)
+			return;
 		passing->integers |= size > WORD ? 3 : 1 << offset / WORD;
 		passing->is_wide |= size > WORD;
 	}
@@ -162,7 +170,9 @@ static struct ktrace_type describe_type(Dwarf_Die *die, struct passing *passing)
 	/* A class that is only declared here has a virtual function. */
 	passing->by_reference |= is_composite(&type) && ktrace_die_flag(&type, DW_AT_declaration);
 	if (passing->by_reference || is_pointer(&type)) {
-		*passing = (struct passing){ .integers = 1, .by_reference = passing->by_reference };
+		*passing = (struct passing){ .integers = 1,
+					     .float_sizes = 1,
+					     .by_reference = passing->by_reference };
 		return (struct ktrace_type){ KTRACE_STYLE_POINTER, WORD };
 	}
 	if (size > WORD || !passing->integers)
@@ -175,22 +185,48 @@ static struct ktrace_type describe_type(Dwarf_Die *die, struct passing *passing)
 	return (struct ktrace_type){ KTRACE_STYLE_UNSIGNED, size };
 }
 
-/* Returns the slot of the value's first word, if that is an integer. */
-static unsigned int allocate(struct allocation *used, struct ktrace_type type,
-			     const struct passing *passing)
+static unsigned int allocate_stack(struct allocation *used, unsigned int words, bool is_wide)
+{
+	unsigned int slot = is_wide ? roundup(used->stack, 2) : used->stack;
+
+	used->stack = slot + words;
+	return ktrace_arches[used->arch].arg_registers + slot;
+}
+
+/* These two return the slot of the value's first word, if that is an integer. */
+static unsigned int allocate_x86(struct allocation *used, struct ktrace_type type,
+				 const struct passing *passing)
 {
 	unsigned int words = howmany(type.size, WORD), slot = used->integers;
 	unsigned int integers = __builtin_popcount(passing->integers);
 
-	if (!passing->in_memory && used->integers + integers <= ARG_REGISTERS &&
+	if (!passing->in_memory &&
+	    used->integers + integers <= ktrace_arches[used->arch].arg_registers &&
 	    used->vectors + words - integers <= VECTOR_REGISTERS) {
 		used->integers += integers;
 		used->vectors += words - integers;
 		return slot;
 	}
-	slot = passing->is_wide ? roundup(used->stack, 2) : used->stack;
-	used->stack = slot + words;
-	return ARG_REGISTERS + slot;
+	return allocate_stack(used, words, passing->is_wide);
+}
+
+/* A few floats of one size go in vector registers. Any other large value goes by its address. */
+static unsigned int allocate_arm64(struct allocation *used, struct ktrace_type type,
+				   const struct passing *passing)
+{
+	unsigned int floats = passing->float_sizes > 1 && powerof2(passing->float_sizes)
+				      ? type.size / passing->float_sizes
+				      : 0;
+	bool in_vectors = floats && floats <= MOST_ALIKE_FLOATS;
+	unsigned int words = in_vectors || type.size <= 2 * WORD ? howmany(type.size, WORD) : 1;
+	unsigned int *next = in_vectors ? &used->vectors : &used->integers;
+	bool is_wide = passing->is_wide && words > 1;
+	unsigned int slot = is_wide && !in_vectors ? roundup(*next, 2) : *next;
+
+	*next = slot + (in_vectors ? floats : words);
+	if (*next <= (in_vectors ? VECTOR_REGISTERS : ktrace_arches[used->arch].arg_registers))
+		return slot;
+	return allocate_stack(used, words, is_wide);
 }
 
 static void add_parameter(struct ktrace_prototype *prototype, struct allocation *used,
@@ -205,7 +241,7 @@ static void add_parameter(struct ktrace_prototype *prototype, struct allocation 
 		(struct ktrace_parameter){ ktrace_format("%s%s", spelt, dwarf_diename(die) ?: ""),
 					   type };
 	free(spelt);
-	slot = allocate(used, type, &passing);
+	slot = (used->arch == KTRACE_ARM64 ? allocate_arm64 : allocate_x86)(used, type, &passing);
 	if (type.style == KTRACE_STYLE_NONE || slot > UINT8_MAX)
 		return;
 	prototype->locations[i] = (struct ktrace_arg){ .kind = KTRACE_ARG_SLOT, .index = slot };
@@ -257,7 +293,7 @@ const struct ktrace_prototype *ktrace_signature_find(struct ktrace_prototypes *p
 						     uint64_t address, const char *inlined)
 {
 	struct ktrace_prototype *prototype;
-	struct allocation used = {};
+	struct allocation used = { atlas->image->arch };
 	struct passing result;
 	Dwarf_Die host, function, unit;
 
@@ -272,7 +308,9 @@ const struct ktrace_prototype *ktrace_signature_find(struct ktrace_prototypes *p
 
 	prototype = *ktrace_array_add(&prototypes->made) = ktrace_calloc(1, sizeof(*prototype));
 	prototype->result = describe_type(&function, &result);
-	used.integers = result.by_reference || prototype->result.size > 2 * WORD;
+	/* arm64 has a register of its own for the address of a large result. */
+	if (used.arch == KTRACE_X86_64)
+		used.integers = result.by_reference || prototype->result.size > 2 * WORD;
 	add_parameters(prototype, &used, &function);
 	if (!inlined && has_lost_parameters(&host)) {
 		memset(prototype->locations, 0, sizeof(prototype->locations));

@@ -74,9 +74,9 @@ const struct ktrace_mark *ktrace_trail_passed_already(const struct ktrace_calls 
 
 	for (int node = jump->from; node >= 0 && node != jump->to && !before;
 	     node = ktrace_flow_previous(calls->flow, node)) {
-		enum ktrace_x86_op op = calls->flow->nodes.items[node].insn.op;
+		enum ktrace_insn_op op = calls->flow->nodes.items[node].insn.op;
 
-		if (op == KTRACE_X86_BRANCH || op == KTRACE_X86_CALL ||
+		if (op == KTRACE_INSN_BRANCH || op == KTRACE_INSN_CALL ||
 		    calls->flow->nodes.items[node].outs > 1)
 			return NULL;
 		before = ktrace_calls_last_mark(calls, node);
@@ -102,7 +102,7 @@ bool ktrace_trail_loops_within(const struct ktrace_calls *calls, int edge,
 			continue;
 		ktrace_calls_for_each_mark(mark, calls, step->from)
 			left |= mark->kind == KTRACE_MARK_OUTER;
-		if (calls->flow->nodes.items[step->from].insn.op == KTRACE_X86_BRANCH)
+		if (calls->flow->nodes.items[step->from].insn.op == KTRACE_INSN_BRANCH)
 			left |= !ktrace_body_within(
 				calls->body, calls->body->node_scopes[step->from], entry->scope);
 		if (!left)

@@ -6,10 +6,10 @@
 #include "symbols/transfers.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "symbols/atlas.h"
 #include "symbols/body.h"
+#include "symbols/isa.h"
 #include "symbols/sorted.h"
 
 #define SHORT_JUMP_REACH 128
@@ -21,30 +21,22 @@ struct hunt {
 	KTRACE_ARRAY(uint64_t) suspects; /* addresses of functions */
 };
 
-static void suspect(struct hunt *hunt, uint64_t address)
+static void suspect(void *context, uint64_t address)
 {
+	struct hunt *hunt = context;
 	const struct ktrace_image_symbol *symbol = ktrace_image_symbol_at(hunt->image, address);
 
 	if (symbol)
 		*ktrace_array_add(&hunt->suspects) = symbol->address;
 }
 
-/* The offset falls by one with each byte, so its upper half holds for long stretches. */
 static bool search_bytes(struct hunt *hunt, uint64_t start, uint64_t size)
 {
 	const uint8_t *bytes = ktrace_image_bytes(hunt->image, start, size);
 
-	for (uint64_t at = 0; bytes && at + sizeof(uint32_t) <= size;) {
-		uint32_t wanted = hunt->target - (start + at + sizeof(wanted));
-		uint64_t stretch = MIN((wanted & UINT16_MAX) + 1, size - sizeof(wanted) + 1 - at);
-		const uint8_t *found = memchr(bytes + at + 2, wanted >> 16 & UINT8_MAX, stretch);
-		uint64_t skipped = found ? (uint64_t)(found - 2 - bytes) - at : stretch;
-
-		at += skipped;
-		wanted -= skipped;
-		if (found && !memcmp(bytes + at++, &wanted, sizeof(wanted)))
-			suspect(hunt, start + at - 1);
-	}
+	if (bytes)
+		ktrace_isa_of(hunt->image)
+			->find_transfers(bytes, start, size, hunt->target, suspect, hunt);
 	return bytes;
 }
 
@@ -87,7 +79,7 @@ bool ktrace_transfers_find(struct ktrace_image *image, uint64_t target,
 	for (int offset = -SHORT_JUMP_REACH; read && offset <= SHORT_JUMP_REACH; offset++)
 		suspect(&hunt, target + offset);
 	ktrace_array_for_each(reloc, &image->relocs)
-		if (image->relocatable && reloc->value + sizeof(uint32_t) == target)
+		if (image->relocatable && reloc->value + ktrace_isa_of(image)->reloc_bias == target)
 			suspect(&hunt, reloc->address);
 	ktrace_array_sort(&hunt.suspects, ktrace_address_compare);
 	ktrace_array_for_each(address, &hunt.suspects)
@@ -117,7 +109,7 @@ static void find_jumps_out(struct ktrace_image *image, struct ktrace_survey *sur
 	ktrace_array_for_each(node, &flow.nodes) {
 		const char *callee;
 
-		if (!node->leaves || node->insn.op == KTRACE_X86_RETURN)
+		if (!node->leaves || node->insn.op == KTRACE_INSN_RETURN)
 			continue;
 		callee = ktrace_insn_callee(image, &node->insn);
 		if (callee ? ktrace_name_is_cold(callee) || ktrace_name_is_part(callee)
@@ -138,7 +130,7 @@ static void find_jumps_in(struct ktrace_atlas *atlas, struct ktrace_survey *surv
 	    !ktrace_atlas_has_debug_info(atlas))
 		ktrace_survey_add(survey, KTRACE_FACT_UNCALLED, spot);
 	ktrace_array_for_each(insn, &transfers)
-		if (insn->op != KTRACE_X86_CALL &&
+		if (insn->op != KTRACE_INSN_CALL &&
 		    ktrace_image_symbol_at(atlas->image, insn->address)->address != spot->address)
 			add_jump(atlas->image, survey, KTRACE_FACT_TAIL_CALL_IN, insn->address,
 				 NULL);

@@ -7,7 +7,6 @@
 #include "symbols/cfi.h"
 #include "symbols/demangle.h"
 #include "symbols/history.h"
-#include "symbols/insn.h"
 #include "symbols/sorted.h"
 
 /* A frame takes two words at least, so only tables that lead in a circle come to this. */
@@ -139,10 +138,10 @@ struct ktrace_user_stack ktrace_unwinder_unwind(struct ktrace_unwinder *unwinder
 		struct ktrace_user_frame *frame = ktrace_array_add(&unwinder->frames);
 		const struct spot *spot;
 
-		frame->address = cursor.registers[KTRACE_X86_IP];
+		frame->address = cursor.registers[KTRACE_CURSOR_IP];
 		spot = find(unwinder, pid, head->time, is_after_call, frame);
 		if (!spot->rule.frame &&
-		    head->top - cursor.registers[KTRACE_X86_SP] <= START_UP_BYTES)
+		    head->top - cursor.registers[KTRACE_CURSOR_SP] <= START_UP_BYTES)
 			step = KTRACE_STEP_OUTERMOST;
 		else
 			step = ktrace_cursor_step(&cursor, &spot->rule);

@@ -91,6 +91,8 @@ int ktrace_usdts_read(struct ktrace_usdts *usdts, const struct ktrace_image *ima
 						  base ? base->address : 0)
 			     : ktrace_fail(-ENOEXEC, "the USDT notes are cut short or damaged");
 	}
+	ktrace_array_for_each(usdt, usdts)
+		usdt->arch = image->arch;
 	ktrace_array_sort(usdts, ktrace_address_compare);
 	return error ? ktrace_fail(error, "%s: %s", image->path, ktrace_error()) : 0;
 }

@@ -11,6 +11,7 @@ struct ktrace_usdt {
 	uint64_t address;
 	uint64_t semaphore; /* or zero */
 	const char *provider, *name, *args;
+	enum ktrace_arch arch; /* whose assembler wrote @args */
 };
 
 struct ktrace_usdts {

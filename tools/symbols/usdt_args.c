@@ -7,10 +7,11 @@
 #include <sys/param.h>
 
 #include "libktrace/libktrace.h"
-#include "symbols/insn.h"
 #include "symbols/usdt.h"
 
-#define SYMBOL_ENDS "+-(@ "
+#define SYMBOL_ENDS "+-(@ ]"
+#define X86_IP 16
+#define ARM64_SP 31
 
 struct operand {
 	const char *at;
@@ -40,7 +41,7 @@ static bool is_word(const char *text, size_t length, const char *word)
 static bool take_register(struct operand *operand, struct register_part *part)
 {
 	/* In DWARF's order: 8, 4, 2 and 1 bytes, and the second byte. */
-	static const char *const names[KTRACE_X86_IP + 1][5] = {
+	static const char *const names[X86_IP + 1][5] = {
 #define LEGACY(r) { "r" #r "x", "e" #r "x", #r "x", #r "l", #r "h" }
 #define POINTER(r)                         \
 	{                                  \
@@ -74,7 +75,7 @@ static bool take_register(struct operand *operand, struct register_part *part)
 /* Numbers and at most one symbol, added up. It may be empty. */
 static bool take_sum(struct operand *operand, __s64 *sum)
 {
-	while (!strchr("( ", *operand->at)) {
+	while (!strchr("( ]", *operand->at)) {
 		bool is_negative = !take(operand, '+') && take(operand, '-');
 		size_t length = strcspn(operand->at, SYMBOL_ENDS);
 		uint64_t term;
@@ -112,7 +113,7 @@ static bool take_address(struct operand *operand, struct ktrace_arg *arg)
 	    base.size != sizeof(uint64_t))
 		return false;
 	arg->index = base.index;
-	if (base.index == KTRACE_X86_IP) {
+	if (base.index == X86_IP) {
 		arg->value = arg->value - operand->usdt->address;
 		return operand->has_symbol && take(operand, ')');
 	}
@@ -130,7 +131,7 @@ static bool take_address(struct operand *operand, struct ktrace_arg *arg)
 	return take(operand, ')');
 }
 
-static bool take_operand(struct operand *operand, struct ktrace_arg *arg)
+static bool take_x86_operand(struct operand *operand, struct ktrace_arg *arg)
 {
 	struct register_part part;
 
@@ -149,6 +150,99 @@ static bool take_operand(struct operand *operand, struct ktrace_arg *arg)
 	arg->shift = part.shift;
 	arg->size = MIN(arg->size, part.size);
 	return true;
+}
+
+static bool take_text(struct operand *operand, const char *text)
+{
+	bool is_there = !strncmp(operand->at, text, strlen(text));
+
+	operand->at += is_there ? strlen(text) : 0;
+	return is_there;
+}
+
+static bool take_arm64_register(struct operand *operand, struct register_part *part)
+{
+	unsigned long index;
+	char *end;
+
+	*part = (struct register_part){ ARM64_SP, *operand->at == 'w' ? 4 : 8 };
+	if (take_text(operand, "sp"))
+		return true;
+	if ((*operand->at != 'x' && *operand->at != 'w') || !isdigit((unsigned char)operand->at[1]))
+		return false;
+	index = strtoul(operand->at + 1, &end, 10);
+	if (index >= ARM64_SP)
+		return false;
+	operand->at = end;
+	part->index = index;
+	return true;
+}
+
+/* After its bracket: "BASE]", "BASE, NUMBER]", "BASE, INDEX, lsl N]" or "PAGE, #:lo12:SUM]". */
+static bool take_arm64_address(struct operand *operand, struct ktrace_arg *arg)
+{
+	struct register_part part;
+
+	if (!take_arm64_register(operand, &part) || part.size != sizeof(uint64_t))
+		return false;
+	arg->index = part.index;
+	if (!take_text(operand, ", "))
+		return take(operand, ']');
+	if (take_arm64_register(operand, &part)) {
+		arg->scaled = part.index;
+		arg->scale = 1;
+		if (take_text(operand, ", lsl ")) {
+			take(operand, '#');
+			if (*operand->at < '0' || *operand->at > '3')
+				return false;
+			arg->scale <<= *operand->at++ - '0';
+		}
+		return part.size == sizeof(uint64_t) && take(operand, ']');
+	}
+	take(operand, '#');
+	if (take_text(operand, ":lo12:"))
+		arg->index = ktrace_arches[KTRACE_ARM64].ip;
+	if (!take_sum(operand, &arg->value) || operand->has_symbol != (arg->index > ARM64_SP))
+		return false;
+	if (operand->has_symbol)
+		arg->value = arg->value - operand->usdt->address;
+	return take(operand, ']');
+}
+
+static bool take_arm64_operand(struct operand *operand, struct ktrace_arg *arg)
+{
+	struct register_part part;
+
+	if (take(operand, '[')) {
+		arg->kind = KTRACE_ARG_MEMORY;
+		return take_arm64_address(operand, arg);
+	}
+	if (take_arm64_register(operand, &part)) {
+		arg->kind = KTRACE_ARG_REGISTER;
+		arg->index = part.index;
+		arg->size = MIN(arg->size, part.size);
+		return true;
+	}
+	arg->kind = KTRACE_ARG_CONSTANT;
+	if (take_text(operand, "xzr") || take_text(operand, "wzr"))
+		return true;
+	take(operand, '#');
+	return !strchr(" ", *operand->at) && take_sum(operand, &arg->value) && !operand->has_symbol;
+}
+
+static bool take_operand(struct operand *operand, struct ktrace_arg *arg)
+{
+	return operand->usdt->arch == KTRACE_ARM64 ? take_arm64_operand(operand, arg)
+						   : take_x86_operand(operand, arg);
+}
+
+/* Spaces part the arguments, but for those in brackets. */
+static const char *skip_argument(const char *at)
+{
+	at += strcspn(at, " [");
+	if (*at == '[')
+		at += strcspn(at, "]");
+	return at + strcspn(at, " ");
 }
 
 /* "-4@" is a signed integer and "8f@" a float. The oldest notes have no size. */
@@ -176,7 +270,7 @@ int ktrace_usdt_locate_args(const struct ktrace_usdt *usdt, ktrace_variable_find
 	const char *at = usdt->args;
 	int count = 0;
 
-	for (; *(at += strspn(at, " ")); at += strcspn(at, " "), count++) {
+	for (; *(at += strspn(at, " ")); at = skip_argument(at), count++) {
 		struct operand operand = { at, usdt, find, context };
 		struct ktrace_arg arg = {};
 

@@ -32,12 +32,15 @@
 		KTRACE_ARG_REGISTER, number \
 	}
 
-/* rdi, rsi, rdx, rcx, r8 and r9; Go has rax, rbx, rcx, rdi, rsi and r8. */
-static const uint8_t c_registers[KTRACE_UNTYPED_ARGS] = { 5, 4, 1, 2, 8, 9 };
-static const struct ktrace_arg go_args[KTRACE_UNTYPED_ARGS] = {
-	IN_REGISTER(0), IN_REGISTER(3), IN_REGISTER(2),
-	IN_REGISTER(5), IN_REGISTER(4), IN_REGISTER(8),
+/* On x86, Go has rax, rbx, rcx, rdi, rsi and r8. */
+static const struct ktrace_arg go_args[KTRACE_ARCHES][KTRACE_UNTYPED_ARGS] = {
+	[KTRACE_X86_64] = { IN_REGISTER(0), IN_REGISTER(3), IN_REGISTER(2), IN_REGISTER(5),
+			    IN_REGISTER(4), IN_REGISTER(8) },
+	[KTRACE_ARM64] = { IN_REGISTER(0), IN_REGISTER(1), IN_REGISTER(2), IN_REGISTER(3),
+			   IN_REGISTER(4), IN_REGISTER(5) },
 };
+
+static const struct ktrace_arch_facts *const machine = &ktrace_arches[KTRACE_HOST];
 
 static bool is_return(const struct ktrace_user_search *search)
 {
@@ -46,14 +49,14 @@ static bool is_return(const struct ktrace_user_search *search)
 
 static bool has_survived(const struct ktrace_arg *arg, struct ktrace_breakpoint breakpoint)
 {
-	bool is_on_stack = arg->kind == KTRACE_ARG_SLOT && arg->index >= KTRACE_UNTYPED_ARGS;
+	bool is_on_stack = arg->kind == KTRACE_ARG_SLOT && arg->index >= machine->arg_registers;
 	unsigned int index = arg->index;
 
 	if (arg->kind == KTRACE_ARG_SLOT)
-		index = is_on_stack ? KTRACE_X86_SP : c_registers[arg->index];
+		index = is_on_stack ? machine->sp[0] : machine->args[arg->index];
 	if (breakpoint.has_stored && (is_on_stack || arg->kind == KTRACE_ARG_MEMORY))
 		return false;
-	return arg->kind == KTRACE_ARG_CONSTANT || !(breakpoint.changed & 1 << index);
+	return arg->kind == KTRACE_ARG_CONSTANT || !(breakpoint.changed & 1U << index);
 }
 
 static int add_entry(struct ktrace_user_search *search, struct ktrace_user_site site,
@@ -103,7 +106,7 @@ static int add_returns(struct ktrace_user_search *search, struct ktrace_user_sit
 		return 0;
 	site.arg_count = 0;
 	ktrace_exits_find(&exits, search->image, site.start,
-			  entry.address && !(entry.changed & 1 << KTRACE_X86_SP) &&
+			  entry.address && !(entry.changed & 1U << machine->sp[0]) &&
 				  !ktrace_function_is_go(search->image, site.start));
 	ktrace_array_for_each(exit, &exits) {
 		error = error ?: ktrace_user_add_place(search, &site, exit->address, exit->role);
@@ -128,7 +131,7 @@ static void use_convention(const struct ktrace_user_search *search, struct ktrac
 
 	if (ktrace_function_is_go(search->image, site->start)) {
 		site->prototype = prototype = NULL;
-		site->args = go_args;
+		site->args = go_args[KTRACE_HOST];
 	}
 	site->arg_count = prototype ? prototype->count : KTRACE_UNTYPED_ARGS;
 	if (prototype && prototype->plain_count < prototype->count)
@@ -150,7 +153,7 @@ static int add_call(struct ktrace_user_search *search, struct ktrace_user_site s
 
 	site.prototype = find_prototype(search, site.start, NULL);
 	use_convention(search, &site);
-	if (site.args != go_args && !ktrace_name_keeps_arguments(site.symbol))
+	if (site.args != go_args[KTRACE_HOST] && !ktrace_name_keeps_arguments(site.symbol))
 		site.args = missing;
 	return is_return(search) ? add_returns(search, site) : add_entry(search, site, site.start);
 }
@@ -197,7 +200,7 @@ static int add_instruction(struct ktrace_user_search *search, const char *name, 
 		node = ktrace_flow_find(&reach.flow, start + offset);
 		/* What follows bytes that cannot be decoded may be misread. */
 		for (int i = 0; i < node && !reach.flow.nodes.items[node].ins; i++)
-			if (reach.flow.nodes.items[i].insn.op == KTRACE_X86_UNKNOWN)
+			if (reach.flow.nodes.items[i].insn.op == KTRACE_INSN_UNKNOWN)
 				node = KTRACE_OUTSIDE;
 		ktrace_reach_free(&reach);
 	}

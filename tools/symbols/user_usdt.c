@@ -4,7 +4,7 @@
 #include "base/nearest.h"
 #include "base/pattern.h"
 #include "libktrace/libktrace.h"
-#include "symbols/insn.h"
+#include "symbols/isa.h"
 #include "symbols/user_search.h"
 
 /* Several static variables can bear one name, and nothing says which is meant. */
@@ -74,12 +74,12 @@ static int add_usdt(struct ktrace_user_search *search, const struct ktrace_usdt 
 	char *name = ktrace_format("%s:%s", usdt->provider, usdt->name);
 	struct ktrace_user_site site = { name, host ? host->name : name,
 					 host ? host->address : usdt->address };
-	const uint8_t *code = ktrace_image_bytes(search->image, usdt->address, 1);
 	int error = ktrace_user_describe_usdt(search->space, search->image, usdt, &site.prototype);
 
 	site.args = site.prototype->locations;
 	site.arg_count = site.prototype->count;
-	if (!error && (!code || *code != KTRACE_X86_NOP_BYTE))
+	if (!error &&
+	    !ktrace_image_has(search->image, usdt->address, ktrace_isa_of(search->image)->nop))
 		error = ktrace_fail(-ENOEXEC,
 				    "%s: the USDT note of %s is damaged: it leads to no nop",
 				    search->image->path, name);

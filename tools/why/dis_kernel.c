@@ -7,6 +7,7 @@
 #include "libktrace/libktrace.h"
 #include "symbols/atlas.h"
 #include "symbols/body.h"
+#include "symbols/isa.h"
 #include "symbols/kcore.h"
 #include "why/dis.h"
 #include "why/report.h"
@@ -14,9 +15,6 @@
 #define KPROBES "/sys/kernel/debug/kprobes/list"
 #define KPROBE_EVENTS "/sys/kernel/tracing/kprobe_events"
 #define FTRACE_HOOKS "/sys/kernel/tracing/enabled_functions"
-
-/* The hook follows at most an endbr64. */
-#define FTRACE_MAX_OFFSET 4
 
 struct kernel_function {
 	const struct ktrace_symbol *symbol;
@@ -59,25 +57,30 @@ static int note_kprobes(const struct ktrace_symbol *symbol, uint64_t address, bo
 static void explain(const struct ktrace_dis *dis, const struct ktrace_code_insn *live, bool changed)
 {
 	const struct ktrace_symbol *symbol = ((struct kernel_function *)dis->context)->symbol;
-	bool is_entry = live->address - symbol->address <= FTRACE_MAX_OFFSET && live->size == 5;
+	const struct ktrace_isa *isa = ktrace_isa_of(dis->live.image);
+	bool is_entry =
+		live->address - symbol->address <= isa->hook_reach && live->size == isa->call_size;
 	bool leaves = live->target && !ktrace_image_symbol_at(dis->live.image, live->target);
 	int owners;
 
 	if (!changed && (dis->original.bytes ||
-			 !(leaves || (is_entry && live->target) || live->op == KTRACE_X86_TRAP)))
+			 !(leaves || (is_entry && live->target) || live->op == KTRACE_INSN_TRAP)))
 		return;
-	if (is_entry && live->op == KTRACE_X86_NOP) {
-		ktrace_dis_note("ftrace's hook, switched off");
+	if (is_entry && live->op == KTRACE_INSN_NOP) {
+		ktrace_dis_note(live->writes ? "this keeps the return address for ftrace's hook"
+					     : "ftrace's hook, switched off");
 		return;
 	}
-	if (is_entry && live->op == KTRACE_X86_CALL)
+	if (is_entry && live->op == KTRACE_INSN_CALL)
 		note_ftrace(symbol->name);
-	owners = note_kprobes(symbol, live->address, is_entry);
-	if (owners && live->op == KTRACE_X86_TRAP)
+	owners = note_kprobes(
+		symbol, live->address,
+		is_entry && (live->address == symbol->address || live->op != KTRACE_INSN_TRAP));
+	if (owners && live->op == KTRACE_INSN_TRAP)
 		ktrace_dis_note(
 			"the breakpoint traps to the probe's handler, then steps a copy of the instruction%s",
 			dis->original.bytes ? "" : ", whose rest is misread below");
-	else if (owners && live->op == KTRACE_X86_JUMP)
+	else if (owners && live->op == KTRACE_INSN_JUMP)
 		ktrace_dis_note(
 			"the jump leads to a detour, which calls the handler and runs the instructions");
 	owners += ktrace_dis_note_owners(live->address, false);

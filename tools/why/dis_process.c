@@ -119,7 +119,7 @@ static void explain(const struct ktrace_dis *dis, const struct ktrace_code_insn 
 {
 	const struct ktrace_reloc *slot = ktrace_insn_slot(dis->live.image, live);
 
-	if (changed && live->op == KTRACE_X86_TRAP)
+	if (changed && live->op == KTRACE_INSN_TRAP)
 		note_breakpoint(dis->context, live->address);
 	else if (slot)
 		note_import(dis->context, slot);
