@@ -13,7 +13,7 @@ build/selftests/corpus/count: %: %.o build/inner.a
 
 build/corpus/without-source: corpus_flag := -fdebug-prefix-map=$(CURDIR)=/nonexistent
 build/corpus/%: $(corpus_sources)
-	CFLAGS='$(corpus_flag)' selftests/corpus/build $@
+	CFLAGS='$(corpus_flag)' TRIPLET=$(TRIPLET) selftests/corpus/build $@
 	@touch $@
 
 # The kernel that is built from source has no debug package.
@@ -22,7 +22,8 @@ guest-corpus: guest
 		$(if $(filter debug,$(KERNEL)),,build/modules/$(KERNEL)/kernel.sites)
 
 $(corpus_modules)/variants: $(corpus_sources) $(corpus_modules)/ktrace_variant.ko
-	CFLAGS= selftests/corpus/build $@ $(corpus_modules)/ktrace_variant.ko
+	CFLAGS= TRIPLET=$(cross:%=aarch64-linux-gnu) KDIR=$$(tools/vm/fetch-kernel $(KERNEL))/build \
+		selftests/corpus/build $@ $(corpus_modules)/ktrace_variant.ko
 	@touch $@
 
 build/modules/%/kernel.sites: build/ktrace

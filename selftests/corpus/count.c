@@ -9,21 +9,21 @@
  *
  * The program must be linked at a fixed address, and have one thread.
  */
+#include <elf.h>
 #include <err.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "debugger.h"
 #include "libktrace/libktrace.h"
 #include "symbols/atlas.h"
 #include "symbols/sorted.h"
 #include "why/findings.h"
-
-#define INT3 0xcc
 
 struct tally {
 	uint64_t plain, hits, missing;
@@ -38,30 +38,28 @@ struct breakpoint {
 
 static KTRACE_ARRAY(struct breakpoint) breakpoints;
 
-static void poke(pid_t child, uint64_t address, uint8_t byte)
+static void poke(pid_t child, uint64_t address, const void *code)
 {
 	long word = ptrace(PTRACE_PEEKTEXT, child, address, NULL);
 
-	if (ptrace(PTRACE_POKETEXT, child, address, (word & ~0xffL) | byte))
+	memcpy(&word, code, TRAP_BYTES);
+	if (ptrace(PTRACE_POKETEXT, child, address, word))
 		err(1, "cannot write to %#" PRIx64, address);
 }
 
 static void count_hit(pid_t child, const struct breakpoint *point, const struct user_regs_struct *r)
 {
-	const uint64_t registers[] = { r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
-				       r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
-				       r->r12, r->r13, r->r14, r->r15 };
 	const struct ktrace_arg *arg = point->site->args;
 	struct tally *tally = point->tally;
 
 	tally->hits++;
 	if (point->site->by_convention)
-		tally->sum += r->rdi;
+		tally->sum += dwarf_register(r, ktrace_arches[KTRACE_HOST].args[0]);
 	else if (arg->kind == KTRACE_ARG_REGISTER)
-		tally->sum += registers[arg->index] + arg->value;
+		tally->sum += dwarf_register(r, arg->index) + arg->value;
 	else if (arg->kind == KTRACE_ARG_MEMORY)
 		tally->sum +=
-			ptrace(PTRACE_PEEKDATA, child, registers[arg->index] + arg->value, NULL);
+			ptrace(PTRACE_PEEKDATA, child, dwarf_register(r, arg->index) + arg->value, NULL);
 	else if (arg->kind == KTRACE_ARG_CONSTANT)
 		tally->sum += arg->value;
 	else
@@ -82,6 +80,7 @@ static bool resume(pid_t child, enum __ptrace_request how)
 static void run(struct ktrace_image *image, char **argv)
 {
 	struct user_regs_struct registers;
+	struct iovec set = { &registers, sizeof(registers) };
 	pid_t child = fork();
 
 	if (!child) {
@@ -91,21 +90,23 @@ static void run(struct ktrace_image *image, char **argv)
 	}
 	waitpid(child, NULL, 0);
 	ktrace_array_for_each(point, &breakpoints)
-		poke(child, point->address, INT3);
+		poke(child, point->address, TRAP);
 
 	while (resume(child, PTRACE_CONT)) {
-		ptrace(PTRACE_GETREGS, child, NULL, &registers);
-		registers.rip--;
-		ktrace_array_for_each_at(point, &breakpoints, registers.rip)
+		uint64_t address;
+
+		ptrace(PTRACE_GETREGSET, child, NT_PRSTATUS, &set);
+		address = back_to_trap(&registers);
+		ktrace_array_for_each_at(point, &breakpoints, address)
 			if (point->site)
 				count_hit(child, point, &registers);
 			else
 				point->tally->plain++;
-		ptrace(PTRACE_SETREGS, child, NULL, &registers);
-		poke(child, registers.rip, *ktrace_image_bytes(image, registers.rip, 1));
+		ptrace(PTRACE_SETREGSET, child, NT_PRSTATUS, &set);
+		poke(child, address, ktrace_image_bytes(image, address, TRAP_BYTES));
 		if (!resume(child, PTRACE_SINGLESTEP))
 			return;
-		poke(child, registers.rip, INT3);
+		poke(child, address, TRAP);
 	}
 }
 

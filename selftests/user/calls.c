@@ -98,7 +98,19 @@ static void coroutine(int self)
 		sink += yield(self);
 }
 
-/* These two open with instructions that the kernel refuses, and that it would skip. */
+/* These two open with instructions that the kernel refuses, or that it would get wrong. */
+#ifdef __aarch64__
+__asm__(".pushsection .text\n"
+	".globl locks, opens_with_vector\n"
+	".type locks, @function\n"
+	"locks: yield; mov x3, x0\n"
+	"1: ldxr x0, [x3]; add x0, x0, 1; stxr w2, x0, [x3]; cbnz w2, 1b; ret\n"
+	".size locks, . - locks\n"
+	".type opens_with_vector, @function\n"
+	"opens_with_vector: ldr q0, 1f; 1: ret; nop; nop; nop\n"
+	".size opens_with_vector, . - opens_with_vector\n"
+	".popsection");
+#else
 __asm__(".pushsection .text\n"
 	".globl locks, opens_with_vector\n"
 	".type locks, @function\n"
@@ -108,6 +120,7 @@ __asm__(".pushsection .text\n"
 	"opens_with_vector: vzeroupper; ret\n"
 	".size opens_with_vector, . - opens_with_vector\n"
 	".popsection");
+#endif
 long locks(long *counter);
 
 static void run_loop(long count)
