@@ -5,6 +5,7 @@
  *
  * KTRACE_ARCH_ARG_REGISTERS	how many of a function's arguments are in registers
  * KTRACE_ARCH_ARG_WORDS	the length of ktrace_arch_arg_words()
+ * KTRACE_ARCH_INSN_ALIGN	what the address of each instruction is a multiple of
  * KTRACE_ARCH_CALL_BYTES	what a call pushes on the stack
  * KTRACE_ARCH_RED_ZONE		bytes below its stack pointer that user code may use
  * KTRACE_ARCH_CHILD_LEAVES_SYSCALL	whether a new task passes sys_exit

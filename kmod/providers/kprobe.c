@@ -77,6 +77,8 @@ static enum ktrace_site_state check_function(const struct ktrace_site *site)
 	plus = strchr(name, '+');
 	if (!plus || sscanf(plus, "+%lx/%lx", &offset, &size) != 2 || offset != site->offset)
 		return KTRACE_SITE_OUTSIDE;
+	if (!IS_ALIGNED(offset, KTRACE_ARCH_INSN_ALIGN))
+		return KTRACE_SITE_MISALIGNED;
 
 	/* Code that may not be traced may not take a trap either. A cold part has no entry. */
 	*plus = '\0';
