@@ -8,6 +8,8 @@
 #include "symbols/usdt.h"
 #include "unit.h"
 
+#define X86_SP 7
+#define X86_IP 16
 #define SITE 0x1000
 #define VARIABLE 0x4020
 #define ROUNDS 200000
@@ -47,10 +49,10 @@ static const struct {
 	{ "8@known(,%rdi,8)",
 	  MEMORY(KTRACE_NO_REGISTER, 8, .scaled = 5, .scale = 8, .value = VARIABLE) },
 	{ "4@known", MEMORY(KTRACE_NO_REGISTER, 4, .value = VARIABLE) },
-	{ "4@known(%rip)", MEMORY(KTRACE_X86_IP, 4, .value = VARIABLE - SITE) },
-	{ "4@known+4(%rip)", MEMORY(KTRACE_X86_IP, 4, .value = VARIABLE + 4 - SITE) },
-	{ "4@12+known(%rip)", MEMORY(KTRACE_X86_IP, 4, .value = VARIABLE + 12 - SITE) },
-	{ "8f@8(%rsp)", MEMORY(KTRACE_X86_SP, 8, .value = 8) },
+	{ "4@known(%rip)", MEMORY(X86_IP, 4, .value = VARIABLE - SITE) },
+	{ "4@known+4(%rip)", MEMORY(X86_IP, 4, .value = VARIABLE + 4 - SITE) },
+	{ "4@12+known(%rip)", MEMORY(X86_IP, 4, .value = VARIABLE + 12 - SITE) },
+	{ "8f@8(%rsp)", MEMORY(X86_SP, 8, .value = 8) },
 	{ "4@unknown(%rip)" },
 	{ "8@known@GOTPCREL(%rip)" },
 	{ "8f@%xmm0" },
@@ -136,8 +138,8 @@ static void damage(uint8_t *notes, size_t size)
 static void expect_sound(const struct ktrace_arg *arg)
 {
 	assert_true(arg->kind == KTRACE_ARG_MISSING || (arg->size <= 8 && powerof2(arg->size)));
-	assert_true(arg->index <= KTRACE_X86_IP || arg->index == KTRACE_NO_REGISTER);
-	assert_true(arg->scaled <= KTRACE_X86_IP && arg->scale <= 8 && arg->shift <= 8);
+	assert_true(arg->index <= X86_IP || arg->index == KTRACE_NO_REGISTER);
+	assert_true(arg->scaled <= X86_IP && arg->scale <= 8 && arg->shift <= 8);
 }
 
 static void damaged_notes_are_harmless(void **state)
