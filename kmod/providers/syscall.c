@@ -58,6 +58,8 @@ static void enter(struct ktrace_task *task, struct pt_regs *regs, unsigned int n
 	task->call.sessions = sessions;
 	task->call_sites = &exits[place];
 	save_args(task, regs, abi, number);
+	if (is_late)
+		task->call_slots[0] = ktrace_arch_late_syscall_arg(regs, task->call_slots[0]);
 	ktrace_for_each_site(site, &entries[place], sessions)
 		if (!(is_late && site->is_strict))
 			fire_entry(site, task, regs);
