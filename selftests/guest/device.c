@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include "support/support.h"
+#include "symbols/kallsyms.h"
 
 #define NOBODY 65534
 
@@ -79,6 +80,7 @@ TEST(setup_checks_each_field)
 
 TEST_F(device, attach_checks_each_field)
 {
+	struct ktrace_kallsyms kallsyms;
 	struct ktrace_place_piece odd_slot = { .address = 6, .stride = 1 };
 	static const struct ktrace_arg odd_size = { .kind = KTRACE_ARG_MEMORY, .size = 3 };
 	static char long_name[KTRACE_MODULE_BYTES + 1];
@@ -106,7 +108,10 @@ TEST_F(device, attach_checks_each_field)
 	EXPECT_EQ(0, ktrace_sites(self->session, KTRACE_FIRST_SITE, &site, 1));
 
 	/* In the kernel's range, but no function. */
-	EXPECT_EQ(0, ioctl(self->fd, KTRACE_IOC_ATTACH, ATTACH(RETURN, 0xffffffff80000001)));
+	must(ktrace_kallsyms_read(&kallsyms, KTRACE_KALLSYMS));
+	EXPECT_EQ(0, ioctl(self->fd, KTRACE_IOC_ATTACH,
+			   ATTACH(RETURN, kallsyms.symbols.items[kallsyms.symbols.count / 4].address + 1)));
+	ktrace_kallsyms_free(&kallsyms);
 	EXPECT_EQ(1, ktrace_sites(self->session, KTRACE_FIRST_SITE, &site, 1));
 	EXPECT_EQ(KTRACE_SITE_NOTRACE, site.state);
 }
