@@ -8,7 +8,7 @@ ktrace-y := $(addprefix kmod/, \
 	providers/blacklist.o providers/graph.o providers/hooks.o \
 	providers/filter.o providers/frames.o providers/function.o providers/kprobe.o \
 	providers/syscall.o providers/task.o providers/timer.o providers/tracepoint.o \
-	providers/uprobe.o providers/user_calls.o providers/user_hit.o \
+	providers/uprobe.o providers/user_calls.o providers/user_hit.o providers/user_step.o \
 	engine/aggregate.o engine/capture.o engine/interpreter.o engine/map.o \
 	engine/shared.o engine/verifier.o \
 	compat/x86.o)

@@ -7,6 +7,7 @@
 #include "kmod/compat/kernel.h"
 #include "kmod/engine/capture.h"
 #include "kmod/probe.h"
+#include "kmod/providers/uprobe.h"
 #include "kmod/spill.h"
 #include "kmod/wait.h"
 
@@ -204,7 +205,8 @@ static void work_in_task(struct callback_head *work)
 	ktrace_tasks_refill();
 	/* Two rounds, so that one slow reader does not keep records from another. */
 	in_each_session(task, hand_over);
-	in_each_session(task, catch_up);
+	if (!ktrace_user_puts_off_wait())
+		in_each_session(task, catch_up);
 	ktrace_tasks_put();
 	/* Module exit waits for a Tasks-RCU grace period, which covers the return from here. */
 	module_put(THIS_MODULE);

@@ -27,6 +27,13 @@
 	struct uprobe_consumer *self, enum uprobe_filter_ctx context, struct mm_struct *mm
 #endif
 
+/* What the die notifiers hear when a task has stepped an instruction, or zero for nothing. */
+#ifdef CONFIG_X86
+#define KTRACE_STEP_TRAP DIE_DEBUG
+#else
+#define KTRACE_STEP_TRAP 0
+#endif
+
 struct ktrace_uprobe {
 	struct uprobe_consumer consumer;
 	struct inode *inode;

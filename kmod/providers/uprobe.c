@@ -207,18 +207,25 @@ static void count_sessions(struct ktrace_user_hook *hook)
 static void settle(struct list_head *changed)
 {
 	struct ktrace_user_hook *hook, *next;
+	bool has_survivors = false;
 
+	if (list_empty(changed))
+		return;
 	list_for_each_entry(hook, changed, changed) {
+		unsigned long before = hook->sessions;
+
 		count_sessions(hook);
-		/* A refresh that fails leaves spare breakpoints, but has still waited. */
-		if (hook->sessions)
+		has_survivors |= !!hook->sessions;
+		/* If a refresh fails, some breakpoints are spare. */
+		if (hook->sessions && hook->sessions != before)
 			refresh(hook);
-		else if (is_registered(hook))
+		else if (!hook->sessions && is_registered(hook))
 			ktrace_uprobe_unregister(&hook->uprobe);
 		cond_resched();
 	}
-	if (!list_empty(changed))
-		ktrace_uprobes_sync();
+	ktrace_uprobes_sync();
+	if (has_survivors)
+		ktrace_user_handlers_wait();
 	list_for_each_entry_safe(hook, next, changed, changed) {
 		list_del_init(&hook->changed);
 		if (hook->sessions)
@@ -226,6 +233,7 @@ static void settle(struct list_head *changed)
 		hash_del(&hook->bucket);
 		kfree(hook);
 	}
+	ktrace_user_steps_watch(!hash_empty(hooks));
 }
 
 /* Returns whether it refreshed a hook. One that the site is not on after all joins @failed. */
@@ -276,6 +284,7 @@ static void arm(struct list_head *batch)
 	}
 	if (has_refreshed)
 		ktrace_uprobes_sync();
+	ktrace_user_steps_watch(!hash_empty(hooks));
 	settle(&failed);
 }
 

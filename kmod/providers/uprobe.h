@@ -8,10 +8,9 @@
  * has it ask again, so a hook whose sessions change adds a second, idle consumer
  * and takes it away: that installs what is lacking and removes what is spare.
  *
- * Taking a consumer away also waits for the instruction's handlers. Each hook
- * that loses a site does so, and a handler may thus sleep while it holds one. It
- * does that only as the kernel's own code around it does: for a page of its
- * process, or for memory.
+ * A handler holds up the removal of its probe, so it waits for no file and no other
+ * process. It may sleep as the kernel's code around it does, for memory or for its
+ * own mmap_lock, and SRCU then keeps its sites alive.
  *
  * The kernel's return probes replace the return address, which breaks whatever
  * unwinds, moves or switches stacks. So a return is a breakpoint on a return
@@ -54,6 +53,12 @@ u64 ktrace_user_functions_reserve(void);
 /* Brings the breakpoints into line with a session's new target. */
 int ktrace_user_retarget(struct ktrace_session *session);
 
+/* In task work: whether the task is to wait only after it has stepped its instruction. */
+bool ktrace_user_puts_off_wait(void);
+void ktrace_user_steps_watch(bool has_probes);
+
+/* Waits for each handler that may have seen a site that is now unpublished. */
+void ktrace_user_handlers_wait(void);
 int ktrace_user_on_hit(KTRACE_UPROBE_PARAMS(self, regs));
 int ktrace_user_on_return(KTRACE_URETPROBE_PARAMS(self, regs));
 

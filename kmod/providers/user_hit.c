@@ -2,6 +2,7 @@
 /* The handlers of user probes. uprobe.h says when they may sleep. */
 #include <linux/kprobes.h>
 #include <linux/sched/mm.h>
+#include <linux/srcu.h>
 #include <linux/uaccess.h>
 
 #include "kmod/engine/engine.h"
@@ -13,40 +14,81 @@
 
 static const u64 no_args[KTRACE_MAX_ARGS + 1] = { [KTRACE_MAX_ARGS] = U64_MAX };
 
-/* Between these two, a handler is like any other. The task's entry lasts only that long. */
-static __always_inline struct ktrace_task *begin(void)
+DEFINE_STATIC_SRCU(sleepers);
+
+/* One run of a handler. */
+struct visit {
+	struct ktrace_task *task; /* which can be another after a sleep, if it is a stand-in */
+	int pin; /* its index in @sleepers, or -1 until it sleeps */
+};
+
+void ktrace_user_handlers_wait(void)
+{
+	synchronize_rcu_expedited();
+	synchronize_srcu_expedited(&sleepers);
+}
+
+static __always_inline void resume(struct visit *visit)
 {
 	preempt_disable_notrace();
 	ktrace_context_set(KTRACE_TASK_CONTEXT);
-	return ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
+	visit->task = ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
 }
 
-static __always_inline void end(struct ktrace_task *task)
+/* Returns the sessions whose sites are to fire. */
+static __always_inline unsigned long begin(struct visit *visit)
 {
-	if (unlikely(task->behind))
-		ktrace_wait_queue(task);
+	visit->pin = -1;
+	resume(visit);
+	return ktrace_user_sessions(visit->task, ktrace_target_sessions(visit->task));
+}
+
+static void allow_sleep(struct visit *visit)
+{
+	if (visit->pin < 0)
+		visit->pin = srcu_read_lock(&sleepers);
 	ktrace_context_set(0);
 	preempt_enable_notrace();
 }
 
-/* A variable that only a probe reads is often in a page that the program has not touched. */
-static bool read_memory(struct ktrace_task **task, u64 *value, u64 address, size_t size)
+static __always_inline void end(struct visit *visit)
 {
-	bool is_read;
+	if (unlikely(visit->task->behind))
+		ktrace_wait_queue(visit->task);
+	ktrace_context_set(0);
+	preempt_enable_notrace();
+	if (unlikely(visit->pin >= 0))
+		srcu_read_unlock(&sleepers, visit->pin);
+}
 
+/* It maps what the page cache has, and gives up on a page that a disk or a process must supply. */
+static void map_page(u64 address)
+{
+	struct page *page;
+
+	if (get_user_pages_unlocked(address & PAGE_MASK, 1, &page, FOLL_NOWAIT) == 1)
+		put_page(page);
+}
+
+/* A variable that only a probe reads is often in a page that the program has not touched. */
+static bool read_memory(struct visit *visit, u64 *value, u64 address, size_t size)
+{
 	*value = 0;
 	if (likely(!copy_from_user_nofault(value, u64_to_user_ptr(address), size)))
 		return true;
-	end(*task);
-	is_read = !copy_from_user(value, u64_to_user_ptr(address), size);
-	*task = begin();
-	return is_read;
+	if (!access_ok(u64_to_user_ptr(address), size))
+		return false;
+	allow_sleep(visit);
+	map_page(address);
+	map_page(address + size - 1);
+	resume(visit);
+	return !copy_from_user_nofault(value, u64_to_user_ptr(address), size);
 }
 
-static bool read_slot(struct ktrace_task **task, struct pt_regs *regs, unsigned int n, u64 *value)
+static bool read_slot(struct visit *visit, struct pt_regs *regs, unsigned int n, u64 *value)
 {
 	if (n >= KTRACE_ARCH_ARG_REGISTERS)
-		return read_memory(task, value, ktrace_arch_arg_address(regs, KTRACE_SAVED_USER, n),
+		return read_memory(visit, value, ktrace_arch_arg_address(regs, KTRACE_SAVED_USER, n),
 				   sizeof(*value));
 	*value = ktrace_arch_arg_register(regs, array_index_nospec(n, KTRACE_ARCH_ARG_REGISTERS));
 	return true;
@@ -65,7 +107,7 @@ static bool read_sum(struct pt_regs *regs, const struct ktrace_arg *arg, u64 *su
 	return true;
 }
 
-static bool read_arg(struct ktrace_task **task, struct pt_regs *regs, const struct ktrace_arg *arg,
+static bool read_arg(struct visit *visit, struct pt_regs *regs, const struct ktrace_arg *arg,
 		     u64 *value)
 {
 	unsigned int spare = arg->size ? BITS_PER_TYPE(u64) - arg->size * BITS_PER_BYTE : 0;
@@ -74,67 +116,65 @@ static bool read_arg(struct ktrace_task **task, struct pt_regs *regs, const stru
 	if (arg->kind == KTRACE_ARG_MISSING)
 		return false;
 	if (arg->kind == KTRACE_ARG_SLOT)
-		return read_slot(task, regs, arg->index, value);
+		return read_slot(visit, regs, arg->index, value);
 	if (arg->kind != KTRACE_ARG_CONSTANT && !read_sum(regs, arg, &word))
 		return false;
-	if (arg->kind == KTRACE_ARG_MEMORY && !read_memory(task, &word, word, arg->size))
+	if (arg->kind == KTRACE_ARG_MEMORY && !read_memory(visit, &word, word, arg->size))
 		return false;
 	word = word >> arg->shift << spare;
 	*value = arg->is_signed ? (u64)((s64)word >> spare) : word >> spare;
 	return true;
 }
 
-static noinline struct ktrace_task *fire_with_args(const struct ktrace_site *site,
-						   struct ktrace_task *task, struct pt_regs *regs)
+static noinline void fire_with_args(const struct ktrace_site *site, struct visit *visit,
+				    struct pt_regs *regs)
 {
 	u64 slots[KTRACE_MAX_ARGS + 1], missing = 0;
 
 	for (unsigned int i = 0; i < site->arg_count; i++)
-		if (!(site->args ? read_arg(&task, regs, &site->args[i], &slots[i]) :
-				   read_slot(&task, regs, i, &slots[i])))
+		if (!(site->args ? read_arg(visit, regs, &site->args[i], &slots[i]) :
+				   read_slot(visit, regs, i, &slots[i])))
 			missing |= BIT(i);
 	slots[KTRACE_MAX_ARGS] = missing;
-	ktrace_hit_run(site, task, regs, slots, 0, true);
-	return task;
+	ktrace_hit_run(site, visit->task, regs, slots, 0, true);
 }
 
-static __always_inline struct ktrace_task *fire(const struct ktrace_site *site,
-						struct ktrace_task *task, struct pt_regs *regs)
+static __always_inline void fire(const struct ktrace_site *site, struct visit *visit,
+				 struct pt_regs *regs)
 {
-	if (ktrace_hit_inline(site, task, regs, 0, KTRACE_PROBE_USER))
-		return task;
+	if (ktrace_hit_inline(site, visit->task, regs, 0, KTRACE_PROBE_USER))
+		return;
 	if (!site->stations || site->program->reads_args || site->program->may_record)
-		return fire_with_args(site, task, regs);
-	ktrace_hit_run(site, task, regs, no_args, 0, true);
-	return task;
+		fire_with_args(site, visit, regs);
+	else
+		ktrace_hit_run(site, visit->task, regs, no_args, 0, true);
 }
 
-static noinline struct ktrace_task *note_call(const struct ktrace_site *site,
-					      struct ktrace_task *task, struct pt_regs *regs)
+static noinline void note_call(const struct ktrace_site *site, struct visit *visit,
+			       struct pt_regs *regs)
 {
 	struct ktrace_user_call call = { site->hook, user_stack_pointer(regs) };
 	u64 caller;
 
-	if (ktrace_task_is_stranger(task))
-		return task;
-	if (unlikely(!ktrace_user_calls_have_room(task->user_calls))) {
+	if (ktrace_task_is_stranger(visit->task))
+		return;
+	if (unlikely(!ktrace_user_calls_have_room(visit->task->user_calls))) {
 		struct mem_cgroup *memcg;
 
-		end(task);
+		allow_sleep(visit);
 		/* The tracer pays for it. */
 		memcg = set_active_memcg(site->probe->session->memcg);
-		ktrace_user_calls_grow(&task->user_calls);
+		ktrace_user_calls_grow(&visit->task->user_calls);
 		set_active_memcg(memcg);
-		begin();
+		resume(visit);
 	}
 	if (!ktrace_arch_link(regs, &caller))
-		read_memory(&task, &caller, call.stack, sizeof(caller));
+		read_memory(visit, &caller, call.stack, sizeof(caller));
 	call.caller = caller;
 	call.ticks = ktrace_clock_ticks();
 	this_cpu_inc(site->tally->entered);
-	if (ktrace_user_calls_have_room(task->user_calls))
-		ktrace_user_calls_add(task->user_calls, &call);
-	return task;
+	if (ktrace_user_calls_have_room(visit->task->user_calls))
+		ktrace_user_calls_add(visit->task->user_calls, &call);
 }
 
 /* A return probe of the kernel's puts the start of its page in place of a caller. */
@@ -143,8 +183,8 @@ static bool is_same_caller(unsigned long one, unsigned long other)
 	return one == other || PAGE_ALIGNED(one) || PAGE_ALIGNED(other);
 }
 
-static noinline struct ktrace_task *end_call(const struct ktrace_site *site,
-					     struct ktrace_task *task, struct pt_regs *regs)
+static noinline void end_call(const struct ktrace_site *site, struct visit *visit,
+			      struct pt_regs *regs)
 {
 	enum ktrace_user_role role = ((const struct ktrace_user_spot *)site->private)->role;
 	struct ktrace_user_call call = { site->hook, user_stack_pointer(regs) };
@@ -152,43 +192,42 @@ static noinline struct ktrace_task *end_call(const struct ktrace_site *site,
 
 	if (role == KTRACE_USER_FOLLOW)
 		call.stack -= KTRACE_ARCH_CALL_BYTES;
-	if (!ktrace_user_calls_take(task->user_calls, &call)) {
+	if (!ktrace_user_calls_take(visit->task->user_calls, &call)) {
 		if (role != KTRACE_USER_EXIT)
-			return task;
+			return;
 		/* It began before the session, before a fork, or on another thread. */
 		this_cpu_inc(site->tally->entered);
-		ktrace_hit_run(site, task, regs, no_args, 0, true);
-		return task;
+		ktrace_hit_run(site, visit->task, regs, no_args, 0, true);
+		return;
 	}
 	if ((role == KTRACE_USER_SHARED_EXIT || role == KTRACE_USER_LEAVE) &&
 	    !ktrace_arch_link(regs, &caller))
-		read_memory(&task, &caller, call.stack, sizeof(caller));
+		read_memory(visit, &caller, call.stack, sizeof(caller));
 	/* A call that longjmp() or an exception ended is still in the table. */
 	if (role != KTRACE_USER_EXIT && !is_same_caller(caller, call.caller))
-		return task;
+		return;
 	if (role == KTRACE_USER_LEAVE)
-		ktrace_hit_run(site, task, NULL, no_args, 0, true);
-	else if (!ktrace_hit_inline(site, task, regs, call.ticks, KTRACE_PROBE_USER_RETURN))
-		ktrace_hit_run(site, task, regs, no_args, call.ticks, true);
-	return task;
+		ktrace_hit_run(site, visit->task, NULL, no_args, 0, true);
+	else if (!ktrace_hit_inline(site, visit->task, regs, call.ticks, KTRACE_PROBE_USER_RETURN))
+		ktrace_hit_run(site, visit->task, regs, no_args, call.ticks, true);
 }
 
 int ktrace_user_on_hit(KTRACE_UPROBE_PARAMS(self, regs))
 {
 	const struct ktrace_user_hook *hook = container_of(self, typeof(*hook), uprobe.consumer);
-	struct ktrace_task *task = begin();
-	unsigned long sessions = ktrace_user_sessions(task, ktrace_target_sessions(task));
 	const struct ktrace_site *site;
+	struct visit visit;
+	unsigned long sessions = begin(&visit);
 
 	ktrace_for_each_site(site, &hook->entries, sessions) {
 		if (site->at_entry == KTRACE_ACTION_NONE)
-			task = note_call(site, task, regs);
+			note_call(site, &visit, regs);
 		else
-			task = fire(site, task, regs);
+			fire(site, &visit, regs);
 	}
 	ktrace_for_each_site(site, &hook->exits, sessions)
-		task = end_call(site, task, regs);
-	end(task);
+		end_call(site, &visit, regs);
+	end(&visit);
 	return 0;
 }
 NOKPROBE_SYMBOL(ktrace_user_on_hit);
@@ -196,13 +235,13 @@ NOKPROBE_SYMBOL(ktrace_user_on_hit);
 int ktrace_user_on_return(KTRACE_URETPROBE_PARAMS(self, regs))
 {
 	const struct ktrace_user_hook *hook = container_of(self, typeof(*hook), uprobe.consumer);
-	struct ktrace_task *task = begin();
-	unsigned long sessions = ktrace_user_sessions(task, ktrace_target_sessions(task));
 	const struct ktrace_site *site;
+	struct visit visit;
+	unsigned long sessions = begin(&visit);
 
 	ktrace_for_each_site(site, &hook->exits, sessions)
-		task = end_call(site, task, regs);
-	end(task);
+		end_call(site, &visit, regs);
+	end(&visit);
 	return 0;
 }
 NOKPROBE_SYMBOL(ktrace_user_on_return);

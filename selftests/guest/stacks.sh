@@ -37,6 +37,16 @@ test_deep_stack_is_marked() {
 		[(.[2:-1] | length > 50 and all(test("/gone\\(deeply\\+0x"))), .[-1]]')"
 }
 
+test_stack_of_a_user_probe_and_ustack() {
+	cp "$bin/calls" "$work/calls"
+	expect_status 0 ktrace probe --json --stack -o "$work/trace" uretprobe::compare -- "$work/calls" stacks 0
+	expect_equal '[["compare","through_libc","run_stacks","main","_start"]]' "$(jq -cs '.[:1] |
+		map(.stack | map(sub("\\+0x.*"; "") | select(test("^(compare|through|run_|main|_start)"))))' "$work/trace")"
+	expect_status 0 ktrace run -c "$work/calls stacks 0" \
+		-e "uprobe:$work/calls:with_large_frame { @[ustack(2)] = count(); }"
+	expect_equal 'with_large_frame compare 3' "$(sed -nE 's/^ +(\w+)\+.*/\1/p; s/^\]: //p' "$work/out" | xargs)"
+}
+
 # The frames of each call, by file and offset.
 offsets() {
 	sed -nE 's/^(\w+)\(.*/\1/p; s/^ > (.*\/)?([^/(]*)\(.* (\[0x.*)/\2 \3/p; /truncated/p' "$1"

@@ -187,6 +187,28 @@ test_hits_wait_for_the_reader() {
 	expect_accounts_add_up
 }
 
+# Whether each thread that the crowd has started sleeps, and can be woken by a signal.
+crowd_sleeps() {
+	local states
+
+	kill -0 "$tracer" || fail "it ended"
+	states=$(cut -d ' ' -f 3 "/proc/$(pgrep -P "$tracer")"/task/*/stat | sort | uniq -c | xargs)
+	[[ $states == '51 S' ]]
+}
+
+test_a_crowd_that_waits_holds_up_nobody() {
+	mkfifo "$work/pipe"
+	exec 5<>"$work/pipe"
+	ktrace probe --buffer 4K -o "$work/pipe" "uprobe:$calls:twice" -- "$calls" crowd 2000 >"$work/done" &
+	tracer=$!
+	trap 'kill -9 $tracer 2>/dev/null || true' EXIT
+	eventually crowd_sleeps
+	trace "uprobe:$calls:twice" -- "$calls" loop 3
+	expect_hits '[3]'
+	kill -9 "$tracer"
+	eventually test -s "$work/done"
+}
+
 test_sessions_share_a_site_and_leave_nothing() {
 	local probes=("uprobe:$calls:twice" "usdt:$calls:tick") other
 
@@ -212,6 +234,20 @@ test_sessions_share_a_site_and_leave_nothing() {
 	kill -9 "$tracer"
 	wait "$tracer" || true
 	expect_equal 'clean 0' "$(ask)"
+}
+
+test_run_probes_only_its_command() {
+	serve "$calls"
+	expect_status 0 ktrace run -c "/bin/sh -c 'echo >/proc/$pid/fd/0; $calls loop 5'" \
+		-e "uretprobe:$calls:twice { @sum = sum(retval); @calls = count(); }"
+	expect_equal 'clean 0' "$(head -n 1 <&"${server[0]}")"
+	expect_in "$work/out" '^@calls: 5$'
+	expect_in "$work/out" '^@sum: 20$'
+}
+
+test_semaphore_that_is_mapped_twice() {
+	expect_status 2 ktrace probe "usdt:$calls-lld:tick" -- true
+	expect_in "$work/err" 'would raise the wrong one'
 }
 
 test_deleted_program_on_an_overlay_in_another_namespace() {

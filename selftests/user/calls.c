@@ -21,6 +21,7 @@
 #include "keep.h"
 
 #define THREADS 4
+#define CROWD 50
 
 __attribute__((section(".probes"), used)) volatile unsigned short calls_tick_semaphore;
 
@@ -193,6 +194,23 @@ static void run_threads(long count)
 		pthread_join(threads[i], NULL);
 }
 
+static void *spin(void *count)
+{
+	run_loop((long)count);
+	return NULL;
+}
+
+/* More threads than the kernel has slots to step their instructions in. */
+static void run_crowd(long count)
+{
+	pthread_t threads[CROWD];
+
+	for (int i = 0; i < CROWD; i++)
+		pthread_create(&threads[i], NULL, spin, (void *)count);
+	for (int i = 0; i < CROWD; i++)
+		pthread_join(threads[i], NULL);
+}
+
 static void run_copy(long count)
 {
 	static char from[4321], to[sizeof(from)];
@@ -311,9 +329,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(long count);
-	} modes[] = { MODE(loop),	MODE(shapes),  MODE(descend), MODE(escape),
-		      MODE(coroutines), MODE(threads), MODE(copy),    MODE(fork),
-		      MODE(plugin),	MODE(exec),    MODE(serve),   MODE(stacks) };
+	} modes[] = { MODE(loop),    MODE(shapes), MODE(descend), MODE(escape), MODE(coroutines),
+		      MODE(threads), MODE(copy),   MODE(fork),	  MODE(plugin), MODE(exec),
+		      MODE(serve),   MODE(stacks), MODE(crowd) };
 
 	arguments = argv;
 	for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(*modes); i++) {
