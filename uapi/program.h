@@ -128,6 +128,8 @@ enum ktrace_op {
 /*
  * A tagged capture puts its address, as a word, before its field. It puts
  * nothing if that is zero or if the record has no room, and the run goes on.
+ * With a size in its @mode, A points to an iovec whose members have that size,
+ * and up to B of the iovec's bytes are captured.
  */
 #define KTRACE_TAGGED (1U << 2)
 #define KTRACE_BOUNDED (1U << 0) /* a read takes at most as many bytes as register @b says */

@@ -85,6 +85,7 @@ const struct ktrace_field *ktrace_draft_capture(struct ktrace_draft *draft, u64 
 
 	if (draft->room - draft->used < (may_defer ? REFERENCE_WORDS : 1))
 		return NULL;
+	mode &= ~KTRACE_SIZE_MASK;
 	size = min_t(u64, size, KTRACE_MAX_CAPTURE_BYTES + 1);
 	if (!may_defer || size <= room || mode & KTRACE_STRING) {
 		bytes = put_field(field, address, size, room, mode);
@@ -97,11 +98,33 @@ const struct ktrace_field *ktrace_draft_capture(struct ktrace_draft *draft, u64 
 	return &deferred;
 }
 
+/* Moves on from an iovec to the memory that it stands for. */
+static bool follow(u64 *address, u64 *size, unsigned int mode)
+{
+	unsigned int bytes = 1 << (mode & KTRACE_SIZE_MASK);
+	u64 members[2], base = 0, length = 0;
+
+	if (!ktrace_host_read(members, *address, 2 * bytes, mode & ~KTRACE_SIZE_MASK))
+		return false;
+	memcpy(&base, members, bytes);
+	memcpy(&length, (char *)members + bytes, bytes);
+	*address = base;
+	*size = min(*size, length);
+	return true;
+}
+
 const struct ktrace_field *ktrace_draft_capture_tagged(struct ktrace_draft *draft, u64 address,
 						       u64 size, unsigned int mode)
 {
 	if (!address || draft->room - draft->used < 1 + REFERENCE_WORDS)
 		return NULL;
+	if (mode & KTRACE_SIZE_MASK && !follow(&address, &size, mode)) {
+		if (draft->may_defer && (mode & (KTRACE_USER | KTRACE_NOW)) == KTRACE_USER) {
+			draft->words[draft->used++] = 0;
+			defer(draft, address, min_t(u64, size, KTRACE_MAX_CAPTURE_BYTES), mode);
+		}
+		return NULL;
+	}
 	draft->words[draft->used++] = address;
 	return ktrace_draft_capture(draft, address, size, mode);
 }
@@ -135,6 +158,15 @@ const struct ktrace_file *ktrace_draft_describe(struct ktrace_draft *draft,
 	for ((reference) = reference_at(draft, (draft)->first_reference); reference; \
 	     (reference) = reference_at(draft, (reference)->next))
 
+/* Finds the memory that a reference stands for. May sleep. */
+static bool resolve(const struct reference *reference, u64 *address, u64 *size)
+{
+	*address = reference->address;
+	*size = reference->size;
+	return !(reference->mode & KTRACE_SIZE_MASK) ||
+	       follow(address, size, reference->mode | KTRACE_MAY_FAULT);
+}
+
 /* Returns the room that ktrace_draft_finish() needs, in bytes. */
 size_t ktrace_draft_measure(const struct ktrace_draft *draft, bool can_read)
 {
@@ -142,10 +174,12 @@ size_t ktrace_draft_measure(const struct ktrace_draft *draft, bool can_read)
 	size_t captured = 0;
 
 	for_each_reference(reference, draft) {
-		size_t size = can_read ? reference->size : 0;
+		u64 address, size;
 
+		if (!can_read || !resolve(reference, &address, &size))
+			continue;
 		if (size && reference->mode & KTRACE_STRING)
-			size = ktrace_host_string_length(reference->address, size);
+			size = ktrace_host_string_length(address, size);
 		captured += round_up(size, sizeof(u64));
 		if (captured >= KTRACE_MAX_CAPTURE_BYTES)
 			return draft->used * sizeof(u64) + KTRACE_MAX_CAPTURE_BYTES;
@@ -163,15 +197,18 @@ size_t ktrace_draft_finish(const struct ktrace_draft *draft, bool can_read, void
 	for_each_reference(reference, draft) {
 		size_t plain = (const void *)reference - from;
 		struct ktrace_field *field = to + done + plain;
+		u64 address, size;
 
 		memcpy(to + done, from, plain);
 		done += plain;
 		from = reference + 1;
-		if (can_read) {
+		if (can_read && resolve(reference, &address, &size)) {
+			if (reference->mode & KTRACE_TAGGED)
+				((u64 *)field)[-1] = address;
 			/* All that follows keeps its room, whatever this one takes. */
-			done += put_field(field, reference->address, reference->size,
+			done += put_field(field, address, size,
 					  room - done - (end - from) - sizeof(*field),
-					  reference->mode | KTRACE_MAY_FAULT);
+					  (reference->mode & ~KTRACE_SIZE_MASK) | KTRACE_MAY_FAULT);
 			field->flags |= KTRACE_FIELD_LATE;
 		} else {
 			*field = (struct ktrace_field){ .flags = KTRACE_FIELD_MISSING };

@@ -3,7 +3,7 @@
  * The benchmarks' workload. It prints the nanoseconds that one turn of a loop
  * took in the best of its rounds, which is one that nothing else ran in.
  *
- *	load getppid|files ROUNDS TURNS
+ *	load getppid|files|processes ROUNDS TURNS
  */
 #include <err.h>
 #include <fcntl.h>
@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -41,18 +42,35 @@ static void use_files(long turns)
 	}
 }
 
+static void start_processes(long turns)
+{
+	while (turns--) {
+		/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): it only exits */
+		pid_t child = vfork();
+
+		if (!child)
+			_exit(0);
+		if (child < 0 || waitpid(child, NULL, 0) != child)
+			err(1, "a child");
+	}
+}
+
 int main(int argc, char **argv)
 {
 	double best = 1e30;
+	void (*work)(long turns);
 	long turns;
 
 	if (argc != 4)
-		errx(2, "usage: load getppid|files ROUNDS TURNS");
+		errx(2, "usage: load getppid|files|processes ROUNDS TURNS");
+	work = !strcmp(argv[1], "files")       ? use_files
+	       : !strcmp(argv[1], "processes") ? start_processes
+					       : ask_for_parent;
 	turns = strtol(argv[3], NULL, 10);
 	for (long rounds = strtol(argv[2], NULL, 10); rounds--;) {
 		double start = now(), took;
 
-		(strcmp(argv[1], "files") ? ask_for_parent : use_files)(turns);
+		work(turns);
 		took = now() - start;
 		best = took < best ? took : best;
 	}

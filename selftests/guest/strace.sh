@@ -22,7 +22,7 @@ differ() {
 	for run in "strace -o $work/1" "strace -o $work/2" "ktrace strace -o $work/3"; do
 		rm -rf "$work/new"
 		# shellcheck disable=SC2086
-		env -u _ $run -f "$@" >/dev/null
+		env -u _ ${around-} $run -f "$@" >/dev/null
 	done
 	selftests/strace/compare "$work"/{1,2,3} "$percent"
 }
@@ -34,6 +34,13 @@ test_real_programs_print_as_under_strace() {
 test_many_calls_print_as_under_strace_in_both_abis() {
 	differ 100 "$programs/calls"
 	differ 100 "$programs/calls32"
+}
+
+# strace learns a netlink socket's protocol from a module, and only in its own namespace.
+test_calls_of_system_tools_print_as_under_strace() {
+	modprobe -d "$KTRACE_KERNEL" netlink_diag
+	around='unshare --net --ipc' differ 100 -e 'trace=!io_uring_setup' "$programs/rare"
+	expect_in "$work/3" 'nlmsg_type=RTM_NEWADDR.*IFA_LOCAL\}, inet_addr\("127.0.0.1"\)'
 }
 
 test_options_print_as_under_strace() {
@@ -65,6 +72,11 @@ test_summary_tells_cpu_time_from_wall_time() {
 	expect_in "$work/trace" '^ +[1-9][0-9]*\.[0-9]{6} clock_nanosleep$'
 }
 
+test_overhead_is_taken_off_each_call() {
+	trace -cw -O 1000s -U calls,total-time -e clock_nanosleep sleep 0.01
+	expect_in "$work/trace" '^ +1 +0\.000000 clock_nanosleep$'
+}
+
 test_status_or_signal_is_the_commands() {
 	ln -s "$PWD/build/ktrace" "$work/strace"
 	expect_status 3 "$work/strace" sh -c 'exit 3'
@@ -91,6 +103,8 @@ test_strings_are_whole_wherever_they_lie() {
 	trace "$programs/cases" strings
 	expect_line 'access("/edge", F_OK)'
 	expect_line 'access("/absent", F_OK)'
+	expect_line 'writev(-1, [{iov_base="far", iov_len=3}, {iov_base="near", iov_len=4}], 2)'
+	expect_line 'msg_iov=[{iov_base="far", iov_len=3}]'
 	expect_line 'access(0x1234, F_OK) = -1 EFAULT'
 	expect_line 'execve("/bin/true", ["zero", "one", "two"], 0x'
 	# A shell passes the same string as the path and as the first argument.
@@ -151,6 +165,45 @@ test_blocked_task_shows_its_call_and_its_restart() {
 	expect_line '+++ killed by SIGKILL +++'
 }
 
+test_blocked_call_shows_input_that_is_large_or_not_resident() {
+	ktrace strace -f -s 100000 -e write -o "$work/trace" setsid "$programs/cases" blocked &
+	eventually grep -qs ' write(4, "unseen", 6' "$work/trace"
+	eventually grep -qsE ' write\(4, "y+", 100000' "$work/trace"
+	kill -KILL -- "-$(awk '/unseen/ { print $1 }' "$work/trace")"
+	wait $! || true
+	expect_equal 100000 "$(grep 'write(4, "y' "$work/trace" | tr -cd y | wc -c)"
+	expect_equal 1 "$(grep -c unseen "$work/trace")"
+}
+
+test_several_processes_are_attached_to_their_ends() {
+	local first second
+
+	sleep 1000 &
+	first=$!
+	sleep 2000 &
+	second=$!
+	eventually is_sleeping $first
+	eventually is_sleeping $second
+	trace -p $first -p $second 2>"$work/err" &
+	eventually grep -qsE "^$second +clock_nanosleep.*tv_sec=2000" "$work/trace"
+	kill -TERM $first
+	eventually grep -qE "^$first +\+\+\+ killed by SIGTERM" "$work/trace"
+	kill -KILL $second
+	wait $!
+	expect_in "$work/trace" "^$first +clock_nanosleep.*tv_sec=1000"
+	expect_in "$work/trace" "^$second +\+\+\+ killed by SIGKILL"
+	expect_equal 2 "$(grep -c '^strace: Process [0-9]* attached$' "$work/err")"
+}
+
+test_slow_output_loses_no_notice() {
+	ktrace strace -f --buffer 4K -e none -o "|sleep 2; cat >$work/trace" "$programs/cases" notices
+	expect_equal 0 "$(grep -c lost "$work/trace")"
+	expect_equal 2000 "$(grep -c -- '--- SIGWINCH' "$work/trace")"
+	expect_equal 100 "$(grep -c '+++ killed by SIGKILL' "$work/trace")"
+	# Nothing is told of a task after its end.
+	expect_equal '' "$(awk '$1 in ended { print } $2 == "+++" { ended[$1] }' "$work/trace")"
+}
+
 test_slow_output_loses_nothing_unless_told_to() {
 	local slowly="|sleep 2; cat >$work/trace"
 
@@ -208,6 +261,7 @@ test_what_cannot_be_honoured_is_refused_by_name() {
 if [[ $# == 0 && -e /sys/kernel/debug/kmemleak ]]; then
 	set -- status_or_signal_is_the_commands strings_are_whole_wherever_they_lie \
 		large_arguments_are_whole odd_entries_and_exits_come_out_right \
-		blocked_task_shows_its_call_and_its_restart descriptors_show_their_addresses
+		blocked_task_shows_its_call_and_its_restart descriptors_show_their_addresses \
+		blocked_call_shows_input_that_is_large_or_not_resident slow_output_loses_no_notice
 fi
 run_tests "$@"

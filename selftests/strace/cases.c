@@ -8,11 +8,13 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -23,23 +25,32 @@
 #define PAGE 4096
 #define WORDS 5000
 
-/* A copy of @text in a page that the task has not touched. */
-static char *absent(const char *text)
+/* A copy in a page that the task has not touched. */
+static void *absent_copy(const void *bytes, size_t size)
 {
 	int fd = memfd_create("absent", 0);
 
-	write(fd, text, strlen(text) + 1);
+	write(fd, bytes, size);
 	return mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0);
+}
+
+static char *absent(const char *text)
+{
+	return absent_copy(text, strlen(text) + 1);
 }
 
 static void strings(void)
 {
 	char *pages = mmap(NULL, 2 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct iovec parts[] = { { absent("far"), 3 }, { "near", 4 } };
 
 	munmap(pages + PAGE, PAGE);
 	access(memcpy(pages + PAGE - sizeof("/edge"), "/edge", sizeof("/edge")), F_OK);
 	access(absent("/absent"), F_OK);
 	access((char *)0x1234, F_OK);
+	writev(-1, absent_copy(parts, sizeof(parts)), 2);
+	sendmsg(-1, &(struct msghdr){ .msg_iov = absent_copy(parts, sizeof(parts)), .msg_iovlen = 1 },
+		0);
 	execv(absent("/bin/true"), (char *[]){ absent("zero"), "one", absent("two"), NULL });
 }
 
@@ -108,6 +119,36 @@ static void flood(void)
 		close(1000 + i);
 }
 
+/* Each of two tasks blocks for good on a full pipe, before the kernel has read its data. */
+static void blocked(void)
+{
+	static char data[100000];
+	int ends[2];
+
+	pipe(ends);
+	write(ends[1], data, fcntl(ends[1], F_SETPIPE_SZ, PAGE));
+	if (fork())
+		write(ends[1], absent("unseen"), 6);
+	else
+		write(ends[1], memset(data, 'y', sizeof(data)), sizeof(data));
+}
+
+/* Makes notices alone: children that stop, and that are sent a signal which they ignore. */
+static void notices(void)
+{
+	for (int i = 0; i < 100; i++) {
+		pid_t child = fork();
+
+		if (!child)
+			_exit(raise(SIGSTOP));
+		waitpid(child, NULL, WUNTRACED);
+		for (int sent = 0; sent < 20; sent++)
+			kill(child, SIGWINCH);
+		kill(child, SIGKILL);
+		wait(NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -116,7 +157,7 @@ int main(int argc, char **argv)
 	} cases[] = { { "strings", strings }, { "large", large },
 		      { "int80", mixed },     { "thread-exec", thread_exec },
 		      { "denied", denied },   { "hop", hop },
-		      { "flood", flood } };
+		      { "flood", flood }, { "blocked", blocked }, { "notices", notices } };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(*cases); i++) {
 		if (!strcmp(argv[1], cases[i].name)) {

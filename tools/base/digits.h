@@ -16,6 +16,17 @@ char *ktrace_put_signed(char *out, int64_t value);
 char *ktrace_put_hex(char *out, uint64_t value);
 char *ktrace_put_seconds(char *out, uint64_t nanoseconds);
 
+/* For a value below 100. */
+static inline char *ktrace_put_small(char *out, uint8_t value)
+{
+	if (value >= 10) {
+		*out++ = '0' + value / 10;
+		value %= 10;
+	}
+	*out = '0' + value;
+	return out + 1;
+}
+
 /* Puts exactly @digits digits. */
 char *ktrace_put_digits(char *out, uint64_t value, unsigned int digits);
 

@@ -38,18 +38,10 @@ static __attribute__((noinline)) void add_any_number(struct ktrace_text *text, u
 /* Most numbers are small, and need no stack frame. */
 void ktrace_text_unsigned(struct ktrace_text *text, uint64_t value)
 {
-	char *out = text->at;
-
-	if (value >= 100 || text->end - out <= 2) {
+	if (value >= 100 || text->end - text->at <= 2)
 		add_any_number(text, value);
-	} else if (value < 10) {
-		text->at = out + 1;
-		*out = '0' + value;
-	} else {
-		text->at = out + 2;
-		out[0] = '0' + (uint8_t)value / 10;
-		out[1] = '0' + (uint8_t)value % 10;
-	}
+	else
+		text->at = ktrace_put_small(text->at, value);
 }
 
 static __attribute__((noinline)) void add_negative(struct ktrace_text *text, int64_t value)

@@ -65,7 +65,10 @@ static __attribute__((noinline)) void print_call(struct ktrace_traced *task,
 	open_line(task, view->syscall);
 	ktrace_decode_whole(view, entry->words, value, error);
 	ktrace_line_equals(task);
-	ktrace_decode_result(view);
+	if (error || view->signature->result)
+		ktrace_decode_result(view);
+	else
+		ktrace_text_unsigned(&task->line, value);
 	end_line(task);
 }
 

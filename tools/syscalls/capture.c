@@ -58,6 +58,19 @@ void ktrace_capture_bytes(struct ktrace_capture *capture, uint16_t address, uint
 		    .a = address, .b = size, .imm = bytes);
 }
 
+bool ktrace_capture_iovec(struct ktrace_capture *capture, const struct ktrace_shape *shape,
+			  unsigned int index, uint16_t size, int64_t bytes)
+{
+	const struct ktrace_source *base = &capture->frame[index];
+	const struct ktrace_source *length = &capture->frame[shape->length];
+
+	if (!base->base || base->at || shape->by_result || shape->count ||
+	    length->at != base->size || length->size != base->size)
+		return false;
+	ktrace_capture_bytes(capture, base->base, size, bytes, __builtin_ctz(base->size));
+	return true;
+}
+
 static void capture_frame(struct ktrace_capture *capture, const struct ktrace_source *frame,
 			  const struct ktrace_shape *shape, unsigned int index)
 {

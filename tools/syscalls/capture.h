@@ -60,6 +60,10 @@ uint32_t ktrace_capture_limit(const struct ktrace_capture *capture,
 void ktrace_capture_bytes(struct ktrace_capture *capture, uint16_t address, uint16_t size,
 			  int64_t bytes, unsigned int mode);
 
+/* Does so for an iovec of input, if item @index starts one: the module follows that itself. */
+bool ktrace_capture_iovec(struct ktrace_capture *capture, const struct ktrace_shape *shape,
+			  unsigned int index, uint16_t size, int64_t bytes);
+
 /* Captures what the @shape at register @address refers to. */
 void ktrace_capture_within(struct ktrace_capture *capture, const struct ktrace_shape *shape,
 			   uint16_t address);

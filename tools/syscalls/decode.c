@@ -253,6 +253,7 @@ void ktrace_decode_exit(struct ktrace_view *view, uint64_t value)
 void ktrace_decode_whole(struct ktrace_view *view, const uint64_t *slots, uint64_t value, int error)
 {
 	const struct ktrace_signature *signature;
+	const struct ktrace_shape *bare_fd = ktrace_style_wants_paths(view->style) ? NULL : FD;
 	struct ktrace_text *text = view->text;
 
 	view->model = KTRACE_MODEL_NATIVE;
@@ -263,10 +264,16 @@ void ktrace_decode_whole(struct ktrace_view *view, const uint64_t *slots, uint64
 	if (!signature->args[0])
 		return;
 	for (size_t i = 0; signature->args[i]; i++) {
-		if (signature->args[i] == ABSENT)
-			continue;
-		put_arg(view, signature->args[i], view->args[i]);
-		ktrace_text_literal(text, ", ");
+		const struct ktrace_shape *shape = signature->args[i];
+		uint64_t arg = view->args[i];
+
+		if (arg < 100 && (shape->print == ktrace_print_decimal || shape == bare_fd)) {
+			text->at = ktrace_put_literal(
+				ktrace_put_small(ktrace_text_reserve(text, 4), arg), ", ");
+		} else if (shape != ABSENT) {
+			put_arg(view, shape, arg);
+			ktrace_text_literal(text, ", ");
+		}
 	}
 	text->at -= strlen(", ");
 }

@@ -195,12 +195,27 @@ void ktrace_capture_string(struct ktrace_capture *capture, const struct ktrace_s
 			     ktrace_capture_limit(capture, shape), KTRACE_STRING);
 }
 
+/* Most records have one piece. */
+static inline const struct ktrace_field *find_quickly(struct ktrace_view *view, uint64_t tag,
+						      size_t size, uint32_t kind)
+{
+	const uint64_t *at = view->memory->start, *end = view->memory->end;
+
+	if (at < end && *at++ == tag) {
+		const struct ktrace_field *field = ktrace_field_take(&at);
+
+		if (at == end && field->flags == kind)
+			return field;
+	}
+	return ktrace_find(view, tag, size, kind);
+}
+
 /* One string can have been captured twice, with two limits: as a path, and in a list. */
 static const struct ktrace_field *put_string(struct ktrace_view *view,
 					     const struct ktrace_shape *shape, uint64_t address)
 {
 	size_t limit = shape->count ?: view->style->string_limit;
-	const struct ktrace_field *field = ktrace_find(view, address, limit, KTRACE_FIELD_STRING);
+	const struct ktrace_field *field = find_quickly(view, address, limit, KTRACE_FIELD_STRING);
 
 	if (!field || field->flags & KTRACE_FIELD_MISSING) {
 		view->is_partial |= address != 0;
@@ -260,11 +275,13 @@ uint64_t ktrace_length_of(const struct ktrace_view *view, const struct ktrace_sh
 void ktrace_capture_buffer(struct ktrace_capture *capture, const struct ktrace_shape *shape,
 			   unsigned int index)
 {
-	uint16_t address = ktrace_capture_value(capture, index);
-	uint16_t length = ktrace_capture_length(capture, shape);
+	uint32_t most = ktrace_capture_limit(capture, shape);
+	uint16_t length;
 
-	length = ktrace_capture_least(capture, length, 0, ktrace_capture_limit(capture, shape));
-	ktrace_capture_bytes(capture, address, length, 0, 0);
+	if (ktrace_capture_iovec(capture, shape, index, 0, most))
+		return;
+	length = ktrace_capture_least(capture, ktrace_capture_length(capture, shape), 0, most);
+	ktrace_capture_bytes(capture, ktrace_capture_value(capture, index), length, 0, 0);
 }
 
 static void dump_line(struct ktrace_text *dump, const unsigned char *bytes, size_t size, size_t at,
@@ -302,12 +319,12 @@ void ktrace_dump(struct ktrace_view *view, uint64_t address, size_t size)
 		dump_line(view->dump, (const unsigned char *)(field + 1), size, at, digits);
 }
 
-static void put_buffer(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t address,
+static inline __attribute__((always_inline)) void put_buffer(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t address,
 		       enum ktrace_hex hex)
 {
 	uint64_t length = ktrace_length_of(view, shape);
 	size_t shown = MIN(length, view->style->string_limit);
-	const struct ktrace_field *field = ktrace_find(view, address, shown, 0);
+	const struct ktrace_field *field = find_quickly(view, address, shown, 0);
 
 	if (shape->by_result && view->error) {
 		ktrace_put_address(view, address);

@@ -21,15 +21,14 @@ static const struct ktrace_file *netlink_socket(struct ktrace_view *view)
 void ktrace_capture_payload(struct ktrace_capture *capture, const struct ktrace_shape *shape,
 			    unsigned int index)
 {
-	struct ktrace_builder *builder = capture->builder;
-	uint16_t address = ktrace_capture_value(capture, index);
-	uint16_t length = ktrace_capture_length(capture, shape);
+	uint32_t most = ktrace_capture_limit(capture, shape);
+	uint16_t length;
 
-	if (!(capture->style->dumps & capture->syscall->traits))
-		length = ktrace_capture_least(capture, length, capture->extra,
-					      capture->style->string_limit);
-	KTRACE_EMIT(builder, CAPTURE, .mode = KTRACE_USER | KTRACE_TAGGED, .a = address,
-		    .b = length);
+	if (ktrace_capture_iovec(capture, shape, index, capture->extra, most))
+		return;
+	length = ktrace_capture_least(capture, ktrace_capture_length(capture, shape),
+				      capture->extra, most);
+	ktrace_capture_bytes(capture, ktrace_capture_value(capture, index), length, 0, 0);
 }
 
 /* More of a netlink socket's data is needed, since its headers print in full. */
