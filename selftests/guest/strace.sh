@@ -73,7 +73,7 @@ test_summary_tells_cpu_time_from_wall_time() {
 }
 
 test_overhead_is_taken_off_each_call() {
-	trace -cw -O 1000s -U calls,total-time -e clock_nanosleep sleep 0.01
+	trace -cw -O 4s -U calls,total-time -e clock_nanosleep sleep 0.01
 	expect_in "$work/trace" '^ +1 +0\.000000 clock_nanosleep$'
 }
 
@@ -169,10 +169,10 @@ test_blocked_call_shows_input_that_is_large_or_not_resident() {
 	ktrace strace -f -s 100000 -e write -o "$work/trace" setsid "$programs/cases" blocked &
 	eventually grep -qs ' write(4, "unseen", 6' "$work/trace"
 	eventually grep -qsE ' write\(4, "y+", 100000' "$work/trace"
-	kill -KILL -- "-$(awk '/unseen/ { print $1 }' "$work/trace")"
+	kill -KILL -- "-$(awk '/"unseen", 6/ { print $1 }' "$work/trace")"
 	wait $! || true
 	expect_equal 100000 "$(grep 'write(4, "y' "$work/trace" | tr -cd y | wc -c)"
-	expect_equal 1 "$(grep -c unseen "$work/trace")"
+	expect_equal 1 "$(grep -c '"unseen", 6' "$work/trace")"
 }
 
 test_several_processes_are_attached_to_their_ends() {

@@ -49,7 +49,8 @@ static void strings(void)
 	access(absent("/absent"), F_OK);
 	access((char *)0x1234, F_OK);
 	writev(-1, absent_copy(parts, sizeof(parts)), 2);
-	sendmsg(-1, &(struct msghdr){ .msg_iov = absent_copy(parts, sizeof(parts)), .msg_iovlen = 1 },
+	sendmsg(-1,
+		&(struct msghdr){ .msg_iov = absent_copy(parts, sizeof(parts)), .msg_iovlen = 1 },
 		0);
 	execv(absent("/bin/true"), (char *[]){ absent("zero"), "one", absent("two"), NULL });
 }
@@ -157,7 +158,8 @@ int main(int argc, char **argv)
 	} cases[] = { { "strings", strings }, { "large", large },
 		      { "int80", mixed },     { "thread-exec", thread_exec },
 		      { "denied", denied },   { "hop", hop },
-		      { "flood", flood }, { "blocked", blocked }, { "notices", notices } };
+		      { "flood", flood },     { "blocked", blocked },
+		      { "notices", notices } };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(*cases); i++) {
 		if (!strcmp(argv[1], cases[i].name)) {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
+#include <net/if.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -454,6 +455,7 @@ int ktrace_strace_main(int argc, char **argv)
 
 	if (!prepare(parser, argc, argv, &status))
 		return !!status;
+	parser->options.style.wishes.style.name_interface = if_indextoname;
 	status = ktrace_strace(&parser->options, &signal);
 	if (status < 0)
 		return !!ktrace_exit_status(status);

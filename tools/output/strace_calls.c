@@ -210,7 +210,7 @@ void ktrace_traced_abandon(struct ktrace_traced *task, enum ktrace_status status
 	else if (task->view.has_more || status == KTRACE_STATUS_UNAVAILABLE)
 		ktrace_text_literal(&task->line, " <unfinished ...>");
 	if (status == KTRACE_STATUS_UNFINISHED) {
-		ktrace_line_equals(task);
+		ktrace_put_equals(&task->line, task->strace->style->column);
 		ktrace_text_literal(&task->line, "?");
 	}
 	end_line(task);
@@ -226,7 +226,7 @@ static void put_result(struct ktrace_traced *task, uint64_t duration)
 		ktrace_object_call(task, result, true, duration);
 		return;
 	}
-	ktrace_line_equals(task);
+	ktrace_put_equals(&task->line, task->strace->style->column);
 	ktrace_decode_result(&task->view);
 	if (style->duration.is_wanted) {
 		ktrace_text_literal(&task->line, " <");

@@ -31,60 +31,47 @@ static __attribute__((noinline)) void take_slowly(struct ktrace_strace *strace,
 	ktrace_traced_take(strace, site, event);
 }
 
-static inline void open_line(struct ktrace_traced *task, const struct ktrace_syscall *syscall)
+static inline void begin_line(struct ktrace_traced *task)
 {
 	if (task->strace->style->prefix)
 		ktrace_line_begin(task, &task->line, 0);
 	else
 		ktrace_text_cut(&task->line, 0);
-	ktrace_text_add_padded(&task->line, syscall->opening, syscall->opening_length,
-			       sizeof(syscall->opening));
 }
 
-static inline void end_line(struct ktrace_traced *task)
+static inline void write_line(struct ktrace_traced *task)
 {
-	ktrace_text_literal(&task->line, "\n");
 	ktrace_sink_interrupt(task->sink);
 	ktrace_sink_write(task->sink, &task->line, 0);
 }
 
-static __attribute__((noinline)) void print_call(struct ktrace_traced *task,
-						 const struct ktrace_syscall_site *site,
-						 const struct ktrace_event *event, int error)
+static __attribute__((noinline)) void print_call(struct ktrace_traced *task, uint64_t value)
 {
-	struct ktrace_postponed *entry = &task->strace->entry;
-	struct ktrace_view *view = &task->view;
-	uint64_t value = event->words[0];
-
-	view->entry = ktrace_pieces_in(entry->words + entry->site->words,
-				       entry->words + entry->word_count);
-	view->exit = ktrace_pieces_in(event->words + site->words, event->words + event->word_count);
-	view->syscall = site->syscall;
-	view->manner = task->strace->style->wishes.manners[site->syscall->index];
-	entry->site = NULL;
-	open_line(task, view->syscall);
-	ktrace_decode_whole(view, entry->words, value, error);
-	ktrace_line_equals(task);
-	if (error || view->signature->result)
-		ktrace_decode_result(view);
-	else
-		ktrace_text_unsigned(&task->line, value);
-	end_line(task);
+	begin_line(task);
+	ktrace_decode_whole(&task->view, task->strace->entry.words, value,
+			    task->strace->style->column);
+	write_line(task);
 }
 
 /* One that has no arguments and cannot fail. */
 static __attribute__((noinline)) void
 print_pure(struct ktrace_traced *task, const struct ktrace_syscall *syscall, uint32_t value)
 {
-	open_line(task, syscall);
-	ktrace_line_equals(task);
-	ktrace_text_unsigned(&task->line, value);
-	end_line(task);
+	struct ktrace_text *line = &task->line;
+
+	begin_line(task);
+	ktrace_text_add_padded(line, syscall->opening, syscall->opening_length,
+			       sizeof(syscall->opening));
+	ktrace_put_equals(line, task->strace->style->column);
+	line->at = ktrace_put_literal(
+		ktrace_put_unsigned(ktrace_text_reserve(line, KTRACE_NUMBER_BYTES + 1), value),
+		"\n");
+	write_line(task);
 }
 
-static bool is_usual(const struct ktrace_strace *strace, const struct ktrace_syscall *syscall)
+static bool is_usual(const struct ktrace_syscall *syscall, unsigned int manner)
 {
-	return syscall->is_list && !(strace->style->wishes.manners[syscall->index] & KTRACE_RAW);
+	return syscall->is_list && !(manner & KTRACE_RAW);
 }
 
 /* For so few, this is quicker than what the compiler makes of memcpy(). */
@@ -96,32 +83,52 @@ static inline void copy_words(uint64_t *to, const uint64_t *from, size_t count)
 		memcpy(&to[count - 2], &from[count - 2], 2 * sizeof(*to));
 }
 
+/* These two return false, having done nothing that counts, for what is not usual. */
+static inline bool take_first(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
+			      const struct ktrace_event *event)
+{
+	struct ktrace_postponed *entry = &strace->entry;
+	struct ktrace_view *view = &strace->usual->view;
+	size_t count = event->word_count;
+
+	if (site->step != KTRACE_STEP_ENTRY && site->step != KTRACE_STEP_WHOLE)
+		return false;
+	view->manner = strace->style->wishes.manners[site->syscall->index];
+	if (!is_usual(site->syscall, view->manner) || count > ARRAY_SIZE(entry->words))
+		return false;
+	if (site->step == KTRACE_STEP_WHOLE) {
+		print_pure(strace->usual, site->syscall, event->words[0]);
+		return true;
+	}
+	view->syscall = site->syscall;
+	view->entry = ktrace_pieces_in(entry->words + site->words, entry->words + count);
+	entry->site = site;
+	entry->time = event->time;
+	entry->word_count = count;
+	copy_words(entry->words, event->words, count);
+	return true;
+}
+
+static inline bool take_second(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
+			       const struct ktrace_event *event)
+{
+	struct ktrace_view *view = &strace->usual->view;
+	const uint64_t *words = event->words;
+
+	if (site->step != KTRACE_STEP_EXIT || site->syscall != view->syscall ||
+	    (-words[0] <= KTRACE_LARGEST_ERRNO && words[0] && ktrace_error_is_interrupt(-words[0])))
+		return false;
+	view->exit = ktrace_pieces_in(words + site->words, words + event->word_count);
+	strace->entry.site = NULL;
+	print_call(strace->usual, words[0]);
+	return true;
+}
+
 void ktrace_strace_take(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
 			const struct ktrace_event *event)
 {
-	struct ktrace_postponed *entry = &strace->entry;
-	struct ktrace_traced *task = strace->usual;
-
-	if (!task || event->flags || task->name.tid != event->task->tid) {
+	if (!strace->usual || event->flags || strace->usual->name.tid != event->task->tid ||
+	    !(strace->entry.site ? take_second(strace, site, event)
+				 : take_first(strace, site, event)))
 		take_slowly(strace, site, event);
-	} else if (entry->site) {
-		bool is_its_exit =
-			site->step == KTRACE_STEP_EXIT && site->syscall == entry->site->syscall;
-		int error = is_its_exit ? ktrace_decode_error(site->syscall, event->words[0]) : 0;
-
-		if (is_its_exit && (!error || !ktrace_error_is_interrupt(error)))
-			print_call(task, site, event, error);
-		else
-			take_slowly(strace, site, event);
-	} else if (site->step == KTRACE_STEP_ENTRY && is_usual(strace, site->syscall) &&
-		   event->word_count <= ARRAY_SIZE(entry->words)) {
-		entry->site = site;
-		entry->time = event->time;
-		entry->word_count = event->word_count;
-		copy_words(entry->words, event->words, event->word_count);
-	} else if (site->step == KTRACE_STEP_WHOLE && is_usual(strace, site->syscall)) {
-		print_pure(task, site->syscall, event->words[0]);
-	} else {
-		take_slowly(strace, site, event);
-	}
 }

@@ -75,24 +75,6 @@ void ktrace_object_end(struct ktrace_traced *task);
 void ktrace_object_call(struct ktrace_traced *task, size_t result, bool has_result,
 			uint64_t duration);
 
-/* Closes the arguments, and moves on to the column of the result. */
-static inline void ktrace_line_equals(struct ktrace_traced *task)
-{
-	static const char padding[48] = ")                                               ";
-	struct ktrace_text *line = &task->line;
-	ptrdiff_t width = (ptrdiff_t)task->strace->style->column - ktrace_text_length(line);
-	char *out;
-
-	if (width <= 2) {
-		ktrace_text_literal(line, ") = ");
-		return;
-	}
-	out = memcpy(ktrace_text_reserve(line, width + sizeof(padding)), padding, sizeof(padding));
-	if (width > (ptrdiff_t)sizeof(padding))
-		memset(out + 1, ' ', width);
-	line->at = ktrace_put_literal(out + width, "= ");
-}
-
 static inline void ktrace_sink_write(struct ktrace_sink *sink, const struct ktrace_text *text,
 				     size_t from)
 {

@@ -250,34 +250,6 @@ void ktrace_decode_exit(struct ktrace_view *view, uint64_t value)
 		ktrace_text_cut(view->text, start);
 }
 
-void ktrace_decode_whole(struct ktrace_view *view, const uint64_t *slots, uint64_t value, int error)
-{
-	const struct ktrace_signature *signature;
-	const struct ktrace_shape *bare_fd = ktrace_style_wants_paths(view->style) ? NULL : FD;
-	struct ktrace_text *text = view->text;
-
-	view->model = KTRACE_MODEL_NATIVE;
-	view->frame = view->args;
-	view->error = error;
-	view->result = view->left = value;
-	signature = take_args(view, slots, KTRACE_MODEL_NATIVE);
-	if (!signature->args[0])
-		return;
-	for (size_t i = 0; signature->args[i]; i++) {
-		const struct ktrace_shape *shape = signature->args[i];
-		uint64_t arg = view->args[i];
-
-		if (arg < 100 && (shape->print == ktrace_print_decimal || shape == bare_fd)) {
-			text->at = ktrace_put_literal(
-				ktrace_put_small(ktrace_text_reserve(text, 4), arg), ", ");
-		} else if (shape != ABSENT) {
-			put_arg(view, shape, arg);
-			ktrace_text_literal(text, ", ");
-		}
-	}
-	text->at -= strlen(", ");
-}
-
 /* The C library does not know the codes that are meant to stay in the kernel. */
 static const struct {
 	const char *name, *text;
@@ -326,5 +298,51 @@ void ktrace_decode_result(struct ktrace_view *view)
 		ktrace_put_value(view, view->signature->result, view->result);
 	} else {
 		ktrace_text_unsigned(view->text, view->result);
+	}
+}
+
+/* Most numbers are small, and are worth no call. */
+static inline bool is_small(const struct ktrace_shape *shape, const struct ktrace_shape *bare_fd,
+			    uint64_t value)
+{
+	return value < 100 && (shape == bare_fd || shape->print == ktrace_print_decimal);
+}
+
+void ktrace_decode_whole(struct ktrace_view *view, const uint64_t *slots, uint64_t value,
+			 unsigned int column)
+{
+	const struct ktrace_shape *bare_fd = ktrace_style_wants_paths(view->style) ? NULL : FD;
+	const struct ktrace_syscall *syscall = view->syscall;
+	const struct ktrace_signature *signature;
+	struct ktrace_text *text = view->text;
+
+	view->model = KTRACE_MODEL_NATIVE;
+	view->frame = view->args;
+	view->error = -value <= KTRACE_LARGEST_ERRNO ? -value : 0;
+	view->result = view->left = value;
+	signature = take_args(view, slots, KTRACE_MODEL_NATIVE);
+	ktrace_text_add_padded(text, syscall->opening, syscall->opening_length,
+			       sizeof(syscall->opening));
+	for (size_t i = 0; signature->args[i]; i++) {
+		const struct ktrace_shape *shape = signature->args[i];
+
+		if (is_small(shape, bare_fd, view->args[i])) {
+			text->at = ktrace_put_literal(
+				ktrace_put_small(ktrace_text_reserve(text, 4), view->args[i]),
+				", ");
+		} else if (shape != ABSENT) {
+			put_arg(view, shape, view->args[i]);
+			ktrace_text_literal(text, ", ");
+		}
+	}
+	if (signature->args[0])
+		text->at -= strlen(", ");
+	ktrace_put_equals(text, column);
+	if (value < 100 && (!signature->result || signature->result == bare_fd)) {
+		text->at = ktrace_put_literal(ktrace_put_small(ktrace_text_reserve(text, 3), value),
+					      "\n");
+	} else {
+		ktrace_decode_result(view);
+		ktrace_text_literal(text, "\n");
 	}
 }

@@ -104,9 +104,26 @@ static inline int ktrace_decode_error(const struct ktrace_syscall *syscall, uint
 	return negated <= KTRACE_LARGEST_ERRNO ? negated : 0;
 }
 
-/* Prints all the arguments at once, for a call that is a list and is neither raw nor marked. */
+/* Closes the arguments, and moves on to the column of the result. */
+static inline void ktrace_put_equals(struct ktrace_text *line, unsigned int column)
+{
+	static const char padding[48] = ")                                               ";
+	ptrdiff_t width = (ptrdiff_t)column - ktrace_text_length(line);
+	char *out;
+
+	if (width <= 2) {
+		ktrace_text_literal(line, ") = ");
+		return;
+	}
+	out = memcpy(ktrace_text_reserve(line, width + sizeof(padding)), padding, sizeof(padding));
+	if (width > (ptrdiff_t)sizeof(padding))
+		memset(out + 1, ' ', width);
+	line->at = ktrace_put_literal(out + width, "= ");
+}
+
+/* Prints a whole call and a newline, if that is a list and is neither raw nor marked. */
 void ktrace_decode_whole(struct ktrace_view *view, const uint64_t *slots, uint64_t value,
-			 int error);
+			 unsigned int column);
 
 /* NULL for a number that has no name. */
 const char *ktrace_errno_name(int error);

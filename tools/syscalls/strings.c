@@ -183,6 +183,8 @@ uint32_t ktrace_capture_limit(const struct ktrace_capture *capture,
 		return shape->count ?: capture->style->string_limit;
 	if (capture->style->dumps & capture->syscall->traits)
 		return UINT32_MAX;
+	if (shape->print == ktrace_print_buffer)
+		return capture->style->string_limit;
 	/* One byte more, in case it is the NUL that ends a value. */
 	return shape->print == ktrace_print_path_buffer ? PATH_MAX
 							: capture->style->string_limit + 1;
@@ -319,8 +321,9 @@ void ktrace_dump(struct ktrace_view *view, uint64_t address, size_t size)
 		dump_line(view->dump, (const unsigned char *)(field + 1), size, at, digits);
 }
 
-static inline __attribute__((always_inline)) void put_buffer(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t address,
-		       enum ktrace_hex hex)
+static inline __attribute__((always_inline)) void put_buffer(struct ktrace_view *view,
+							     const struct ktrace_shape *shape,
+							     uint64_t address, enum ktrace_hex hex)
 {
 	uint64_t length = ktrace_length_of(view, shape);
 	size_t shown = MIN(length, view->style->string_limit);
