@@ -35,7 +35,9 @@ test_life_cycle() {
 		k:fixture_target { print(1) } k:fixture_target { print(2); exit(); print("after exit") }' \
 		-c "$call 5"
 	expect_status 7 ktrace run -e 'i:ms:1 { exit(7) }' -c 'sleep 1000'
-	start_script -e 'END { print("interrupted") }'
+	start_script -e 'BEGIN { @shown = 1 } END { print("interrupted") }'
+	kill -USR1 "$tracer"
+	eventually grep -q '^@shown: 1$' "$work/out"
 	stop_probe
 	expect_in "$work/out" '^interrupted$'
 }

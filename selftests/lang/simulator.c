@@ -105,7 +105,7 @@ static bool add_maps(struct simulation *simulation)
 
 static void fire(struct simulation *simulation, const struct ktrace_handler *handler)
 {
-	static const struct ktrace_task_name task = { 103, 104 };
+	static const struct ktrace_task_name task = { 103, 104, .comm = "bench" };
 	struct bench *bench = simulation->bench;
 	const struct ktrace_draft *draft = &bench->machine->draft;
 
@@ -141,8 +141,9 @@ static void run(struct simulation *simulation)
 			fire_all(simulation, KTRACE_AT_PROBE);
 		}
 		fire_all(simulation, KTRACE_AT_END);
-		ktrace_runtime_finish(&simulation->runtime);
-		ktrace_writer_flush(&simulation->runtime.writer);
+		if (simulation->script.settings.prints_maps)
+			ktrace_runtime_print_maps(&simulation->runtime);
+		ktrace_runtime_flush(&simulation->runtime);
 		ktrace_faults_tell(&simulation->faults, &simulation->script);
 	}
 	bench_free(simulation->bench);

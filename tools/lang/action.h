@@ -30,7 +30,9 @@ enum ktrace_carriage {
 	KTRACE_AS_WORDS,
 	KTRACE_AS_FRAMES, /* a kernel stack itself, in place of its id */
 	KTRACE_AS_FIELD,
-	KTRACE_AS_CONSTANT, /* not in the record at all */
+	/* These two are not in the record at all. */
+	KTRACE_AS_CONSTANT,
+	KTRACE_AS_TASK, /* at @offset in the name of the task, which the ring has told */
 };
 
 struct ktrace_argument {
@@ -38,6 +40,7 @@ struct ktrace_argument {
 	enum ktrace_carriage carriage;
 	uint32_t words;
 	const void *constant;
+	size_t offset;
 };
 
 struct ktrace_action {
@@ -46,7 +49,7 @@ struct ktrace_action {
 	struct ktrace_excerpt span;
 	struct ktrace_argument *arguments;
 	size_t count;
-	uint32_t words; /* of all arguments */
+	uint32_t words, fields; /* of all arguments */
 
 	const struct ktrace_directive *format;
 	const char *text; /* a time's format, or what joins strings */

@@ -10,6 +10,20 @@ static bool is_bytes(const struct ktrace_datatype *type)
 	return type->kind == KTRACE_DATA_STRING || type->kind == KTRACE_DATA_BUFFER;
 }
 
+/* Returns where the ring's name for a task has the term's value, or -1. */
+static ptrdiff_t find_in_task(const struct ktrace_term *term)
+{
+	bool is_id = term->op == KTRACE_OP_CONTEXT && term->type->size == sizeof(uint32_t);
+
+	if (term->kind != TERM_FETCH)
+		return -1;
+	if (is_id && term->mode == KTRACE_CONTEXT_PID)
+		return offsetof(struct ktrace_task_name, pid);
+	if (is_id && term->mode == KTRACE_CONTEXT_TID)
+		return offsetof(struct ktrace_task_name, tid);
+	return term->op == KTRACE_OP_COMM ? (ptrdiff_t)offsetof(struct ktrace_task_name, comm) : -1;
+}
+
 /* What goes straight to the output need not fit in registers, so less of it is cut. */
 static struct ktrace_argument describe_argument(struct ktrace_checker *checker,
 						struct ktrace_term **term)
@@ -21,6 +35,9 @@ static struct ktrace_argument describe_argument(struct ktrace_checker *checker,
 	if (kind == TERM_BYTES)
 		return (struct ktrace_argument){ argument.type, KTRACE_AS_CONSTANT, 0,
 						 (*term)->bytes };
+	if (find_in_task(*term) >= 0)
+		return (struct ktrace_argument){ argument.type, KTRACE_AS_TASK,
+						 .offset = find_in_task(*term) };
 	if (kind == TERM_KERNEL_STACK)
 		return (struct ktrace_argument){ argument.type, KTRACE_AS_FRAMES,
 						 argument.type->count };
@@ -57,6 +74,7 @@ struct ktrace_term *ktrace_term_action(struct ktrace_checker *checker, struct kt
 		items[i] = arguments[i];
 		action.arguments[i] = describe_argument(checker, &items[i]);
 		action.words += action.arguments[i].words;
+		action.fields += action.arguments[i].carriage == KTRACE_AS_FIELD;
 	}
 	*kept = action;
 	*ktrace_array_add(&script->actions) = kept;

@@ -49,6 +49,9 @@ static int parse_conversion(struct ktrace_directive *directive, const char **res
 	directive->conversion = *at++;
 	if (directive->conversion == 'r' && (*at == 'x' || *at == 'h'))
 		directive->variant = *at++;
+	directive->is_plain = strchr("diu", directive->conversion) && directive->bits >= 32 &&
+			      !directive->sign && !directive->is_zero_padded &&
+			      directive->precision < 0;
 	*rest = at;
 	return 0;
 }
@@ -56,7 +59,7 @@ static int parse_conversion(struct ktrace_directive *directive, const char **res
 const struct ktrace_directive *ktrace_directives_parse(struct ktrace_arena *arena,
 						       const char *format)
 {
-	char *text = ktrace_arena_get(arena, strlen(format) + 1);
+	char *text = ktrace_arena_get(arena, strlen(format) + sizeof(uint64_t));
 	struct ktrace_directive *directives, *last;
 	size_t count = 1;
 
@@ -119,6 +122,10 @@ void ktrace_directive_put_number(const struct ktrace_directive *directive, struc
 	bool is_signed = conversion == 'd' || conversion == 'i';
 	size_t start = ktrace_text_length(out), first, least = MAX(directive->precision, 0);
 
+	if (directive->is_plain && !(value >> 31)) {
+		out->at = ktrace_put_unsigned(at, value);
+		return;
+	}
 	if (conversion == 'c') {
 		*out->at++ = value;
 		return;

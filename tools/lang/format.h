@@ -8,12 +8,13 @@
 
 /* Plain text, and then a conversion. The last of a format has none. */
 struct ktrace_directive {
-	const char *text;
+	const char *text; /* a whole word of it can be read */
 	size_t length;
 	char conversion;
 	char variant; /* the x of %rx, or the h of %rh */
 	char sign;    /* before a number that is not negative */
 	bool is_left, is_zero_padded, is_alternate;
+	bool is_plain; /* decimal, with nothing added but spaces */
 	unsigned int width, bits;
 	int precision; /* or -1 */
 };

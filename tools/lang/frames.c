@@ -46,8 +46,10 @@ static void put_stack(const struct ktrace_renderer *to, const struct ktrace_data
 		      struct ktrace_user_stack stack)
 {
 	size_t count = MIN(stack.count, type->count);
+	bool is_truncated = stack.is_truncated && count && count < type->count;
 
 	if (to->how == KTRACE_RENDER_FOLDED) {
+		ktrace_text_string(to->out, is_truncated ? KTRACE_STACK_TRUNCATED ";" : "");
 		while (count--) {
 			put_name(to, &stack.frames[count], false);
 			ktrace_text_string(to->out, count ? ";" : "");
@@ -57,6 +59,9 @@ static void put_stack(const struct ktrace_renderer *to, const struct ktrace_data
 	ktrace_text_string(to->out, count ? "\n" : "");
 	for (size_t i = 0; i < count; i++)
 		put_frame(to, type->mode, &stack.frames[i]);
+	if (is_truncated)
+		ktrace_text_printf(to->out, "%*s" KTRACE_STACK_TRUNCATED "\n",
+				   to->is_in_key ? 4 : 8, "");
 }
 
 /* A return address can lie just past its function, so it is looked up from @before it. */

@@ -123,7 +123,7 @@ script:		items				{ SCRIPT->items = $1.first; }
 items:		%empty				{ $$ = NONE; }
 	|	items item			{ $$ = add($1, $2); }
 
-item:		probes predicate block		{ $$ = NODE(CLAUSE, @$, .a = $1.first, .b = $2, .c = $3); }
+item:		probes comma predicate block	{ $$ = NODE(CLAUSE, @$, .a = $1.first, .b = $3, .c = $4); }
 	|	definition
 	|	record NAME ';'			{ $$ = NULL; }
 	|	TYPEDEF base_type declarator ';' {

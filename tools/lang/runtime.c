@@ -11,6 +11,7 @@
 #include "output/diagnostic.h"
 
 #define LONGEST_CAT (1 << 20)
+#define BUFFER_BYTES (64 << 10)
 
 /* One action in a record. */
 struct errand {
@@ -27,7 +28,7 @@ static const uint64_t *skip_field(const uint64_t *at, const uint64_t *end)
 }
 
 /* Steps to the next action. Returns false at the record's end. */
-static bool advance(const struct ktrace_script *script, struct errand *errand)
+static inline bool advance(const struct ktrace_script *script, struct errand *errand)
 {
 	const uint64_t *at = errand->next, *end = errand->end;
 	const struct ktrace_action *action;
@@ -37,9 +38,8 @@ static bool advance(const struct ktrace_script *script, struct errand *errand)
 	errand->action = action = script->actions.items[*at];
 	errand->words = at + 1;
 	errand->fields = at = errand->words + action->words;
-	for (size_t i = 0; i < action->count; i++)
-		if (action->arguments[i].carriage == KTRACE_AS_FIELD)
-			at = skip_field(at, end);
+	for (size_t i = 0; i < action->fields; i++)
+		at = skip_field(at, end);
 	if (action->kind == KTRACE_DO_JOIN) {
 		while (at < end && *at)
 			at = skip_field(at + 1, end);
@@ -51,63 +51,90 @@ static bool advance(const struct ktrace_script *script, struct errand *errand)
 	return at <= end;
 }
 
-static void flush_out(struct ktrace_runtime *runtime)
+void ktrace_runtime_flush(struct ktrace_runtime *runtime)
 {
-	size_t length = ktrace_text_length(&runtime->out);
 	struct ktrace_writer *writer = &runtime->writer;
 
-	if (length)
-		ktrace_writer_end(writer, mempcpy(ktrace_writer_begin(writer, length),
-						  runtime->out.start, length));
+	writer->buffer = runtime->out.start;
+	writer->used = ktrace_text_length(&runtime->out);
+	ktrace_writer_flush(writer);
 	ktrace_text_cut(&runtime->out, 0);
 }
 
 /* Starts a piece of text, which JSON wraps in an object of @type. */
-static struct ktrace_renderer begin_text(struct ktrace_runtime *runtime, const char *type)
+static inline struct ktrace_renderer begin_text(struct ktrace_runtime *runtime, const char *type)
 {
-	if (runtime->notation != KTRACE_NOTATION_JSON)
-		return (struct ktrace_renderer){ runtime, &runtime->out, KTRACE_RENDER_TERMINAL };
-	ktrace_text_literal(&runtime->out, "{\"type\": \"");
-	ktrace_text_string(&runtime->out, type);
-	ktrace_text_literal(&runtime->out, "\", \"data\": ");
-	flush_out(runtime);
-	return (struct ktrace_renderer){ runtime, &runtime->out, KTRACE_RENDER_RAW };
+	bool is_json = runtime->notation == KTRACE_NOTATION_JSON;
+
+	if (is_json) {
+		ktrace_text_literal(&runtime->out, "{\"type\": \"");
+		ktrace_text_add(&runtime->out, type, strlen(type));
+		ktrace_text_literal(&runtime->out, "\", \"data\": ");
+	}
+	runtime->piece = ktrace_text_length(&runtime->out);
+	return (struct ktrace_renderer){ runtime, &runtime->out,
+					 is_json ? KTRACE_RENDER_RAW : KTRACE_RENDER_TERMINAL };
 }
 
 /* Folded stacks go to another program, so all other text goes to standard error. */
-static void end_text(const struct ktrace_renderer *to, const char *ending)
+static inline void end_text(const struct ktrace_renderer *to, const char *ending)
 {
+	size_t start = to->runtime->piece;
+
 	if (to->how == KTRACE_RENDER_RAW)
-		ktrace_render_quote(to, 0);
+		ktrace_render_quote(to, start);
 	if (to->how != KTRACE_RENDER_TERMINAL)
 		ktrace_text_literal(to->out, "}\n");
 	else if (ending)
 		ktrace_text_string(to->out, ending);
-	if (to->runtime->notation == KTRACE_NOTATION_FOLDED && ktrace_text_length(to->out)) {
-		fwrite(to->out->start, 1, ktrace_text_length(to->out), stderr);
-		ktrace_text_cut(to->out, 0);
+	if (to->runtime->notation == KTRACE_NOTATION_FOLDED &&
+	    ktrace_text_length(to->out) > start) {
+		fwrite(to->out->start + start, 1, ktrace_text_length(to->out) - start, stderr);
+		ktrace_text_cut(to->out, start);
 	}
-	flush_out(to->runtime);
+}
+
+/* For an argument that is not a field. */
+static inline const void *take_value(const struct ktrace_runtime *runtime, struct errand *errand,
+				     const struct ktrace_argument *argument)
+{
+	const uint64_t *words = errand->words;
+
+	errand->words += argument->words;
+	if (argument->carriage == KTRACE_AS_TASK)
+		return (const char *)runtime->task + argument->offset;
+	return argument->constant ?: words;
+}
+
+static inline uint64_t take_number(const struct ktrace_runtime *runtime, struct errand *errand,
+				   const struct ktrace_argument *argument)
+{
+	const void *value = take_value(runtime, errand, argument);
+
+	return argument->carriage == KTRACE_AS_TASK ? *(const uint32_t *)value
+						    : *(const uint64_t *)value;
 }
 
 static void put_argument(const struct ktrace_renderer *to, struct errand *errand,
 			 const struct ktrace_argument *argument, char variant)
 {
 	const struct ktrace_datatype *type = argument->type;
-	const uint64_t *words = errand->words;
+	const uint64_t *words = take_value(to->runtime, errand, argument);
 	const struct ktrace_field *field;
 
-	errand->words += argument->words;
 	if (argument->carriage == KTRACE_AS_FIELD) {
 		field = ktrace_field_take(&errand->fields);
 		ktrace_render_bytes(to, type, (const char *)(field + 1), field->size, variant);
 	} else if (argument->carriage == KTRACE_AS_FRAMES) {
 		ktrace_render_frames(to, type, words, argument->words);
+	} else if (type->kind == KTRACE_DATA_STRING && to->how != KTRACE_RENDER_JSON) {
+		ktrace_render_bytes(to, type, (const char *)words,
+				    strnlen((const char *)words, type->size), 0);
 	} else if (variant) {
 		ktrace_render_bytes(to, type, (const char *)(words + 1),
 				    MIN(*words, type->size - KTRACE_WORD), variant);
 	} else {
-		ktrace_render(to, type, argument->constant ?: words);
+		ktrace_render(to, type, words);
 	}
 }
 
@@ -119,7 +146,12 @@ static void put_formatted(const struct ktrace_renderer *to, struct errand *erran
 	     directive++, argument++) {
 		size_t start;
 
-		ktrace_text_add(to->out, directive->text, directive->length);
+		if (directive->length > sizeof(uint64_t))
+			ktrace_text_add(to->out, directive->text, directive->length);
+		else
+			to->out->at = (char *)memcpy(ktrace_text_reserve(to->out, sizeof(uint64_t)),
+						     directive->text, sizeof(uint64_t)) +
+				      directive->length;
 		if (!directive->conversion)
 			return;
 		start = ktrace_text_length(to->out);
@@ -129,9 +161,11 @@ static void put_formatted(const struct ktrace_renderer *to, struct errand *erran
 				ktrace_text_cut(to->out, MIN(ktrace_text_length(to->out),
 							     start + directive->precision));
 		} else if (directive->conversion == 'c' && !argument->type->is_literal) {
-			ktrace_render_traced(to, (const char *)errand->words++, 1);
+			ktrace_render_traced(
+				to, &(char){ take_number(to->runtime, errand, argument) }, 1);
 		} else {
-			ktrace_directive_put_number(directive, to->out, *errand->words++);
+			ktrace_directive_put_number(directive, to->out,
+						    take_number(to->runtime, errand, argument));
 		}
 		if (directive->width)
 			ktrace_directive_pad(directive, to->out, start);
@@ -228,19 +262,20 @@ static bool is_emptied_later(const struct ktrace_script *script, struct errand e
 }
 
 /* What is printed and then cleared is taken out in one step, so that no update falls between. */
-static int print_map(struct ktrace_runtime *runtime, const struct errand *errand)
+static int print_map(struct ktrace_runtime *runtime, struct errand *errand)
 {
 	const struct ktrace_action *action = errand->action;
-	struct ktrace_rows rows = { action->map,
-				    .divisor = MAX(action->count > 1 ? errand->words[1] : 0, 1) };
+	uint64_t top = action->count ? take_number(runtime, errand, &action->arguments[0]) : 0;
+	uint64_t divisor =
+		action->count > 1 ? take_number(runtime, errand, &action->arguments[1]) : 0;
+	struct ktrace_rows rows = { action->map, .divisor = divisor ?: 1 };
 	int error = is_emptied_later(runtime->script, *errand)
 			    ? ktrace_contents_take(runtime, rows.map)
 			    : 0;
 
-	error = error ?: read_rows(runtime, &rows, action->count ? errand->words[0] : 0, true);
+	error = error ?: read_rows(runtime, &rows, top, true);
 	if (!error)
 		ktrace_rows_print(&rows, runtime);
-	flush_out(runtime);
 	ktrace_rows_free(&rows);
 	return error;
 }
@@ -271,7 +306,7 @@ static int carry_out(struct ktrace_runtime *runtime, struct errand *errand)
 		join(runtime, errand);
 		break;
 	case KTRACE_DO_EXIT:
-		runtime->exit_status = *errand->words & 0xff;
+		runtime->exit_status = take_number(runtime, errand, action->arguments) & 0xff;
 		break;
 	case KTRACE_DO_PRINT_MAP:
 		return print_map(runtime, errand);
@@ -318,14 +353,17 @@ int ktrace_runtime_take(struct ktrace_runtime *runtime, const struct ktrace_even
 		return 0;
 	}
 	runtime->time = event->time;
+	runtime->task = event->task;
 	runtime->pid = event->task->pid;
 	/* The copy of a user stack comes last, and the actions before it use it. */
 	for (struct errand ahead = errand; script->names_user_code && advance(script, &ahead);)
 		if (ahead.action->kind == KTRACE_DO_USER_STACK && ahead.fields < ahead.next)
 			ktrace_keep_user_stack(runtime, *ahead.words,
 					       (const void *)(ahead.fields + 1));
-	while (!error && advance(script, &errand))
+	while (!error && errand.next < errand.end && advance(script, &errand))
 		error = carry_out(runtime, &errand);
+	if (ktrace_text_length(&runtime->out) > BUFFER_BYTES)
+		ktrace_runtime_flush(runtime);
 	if (!error && errand.next != errand.end)
 		return ktrace_fail(-EPROTO, "a record does not fit the script");
 	return error;
@@ -337,7 +375,7 @@ static int compare_maps(const void *one, const void *other)
 		      (*(struct ktrace_script_map *const *)other)->name);
 }
 
-int ktrace_runtime_finish(struct ktrace_runtime *runtime)
+int ktrace_runtime_print_maps(struct ktrace_runtime *runtime)
 {
 	const struct ktrace_script_map *maps[KTRACE_MAX_MAPS];
 	bool needs_gap = runtime->notation == KTRACE_NOTATION_TEXT;
@@ -346,7 +384,7 @@ int ktrace_runtime_finish(struct ktrace_runtime *runtime)
 
 	runtime->pid = 0;
 	ktrace_array_for_each(map, &runtime->script->maps)
-		if ((*map)->name && (*map)->value && runtime->script->settings.prints_maps)
+		if ((*map)->name && (*map)->value)
 			maps[count++] = *map;
 	qsort(maps, count, sizeof(void *), compare_maps);
 	for (size_t i = 0; i < count && !error; i++) {
@@ -357,7 +395,6 @@ int ktrace_runtime_finish(struct ktrace_runtime *runtime)
 			ktrace_text_string(&runtime->out, needs_gap ? "\n\n" : "");
 			needs_gap = false;
 			ktrace_rows_print(&rows, runtime);
-			flush_out(runtime);
 		}
 		ktrace_rows_free(&rows);
 	}
@@ -376,5 +413,4 @@ void ktrace_runtime_free(struct ktrace_runtime *runtime)
 	ktrace_arena_free(&runtime->arena);
 	ktrace_text_free(&runtime->out);
 	ktrace_text_free(&runtime->scratch);
-	ktrace_writer_free(&runtime->writer);
 }

@@ -47,13 +47,15 @@ struct ktrace_runtime {
 	struct ktrace_script *script;
 	const struct ktrace_runtime_host *host;
 	enum ktrace_notation notation;
-	struct ktrace_writer writer;
+	struct ktrace_writer writer;	  /* for its descriptor and its error */
 	struct ktrace_unwinder *unwinder; /* if the script names user code */
 
 	int exit_status;
 	uint64_t time; /* of the record at hand */
+	const struct ktrace_task_name *task;
 	pid_t pid;
 	struct ktrace_text out, scratch;
+	size_t piece; /* where the text at hand starts in @out */
 	struct ktrace_map_state maps[KTRACE_MAX_MAPS];
 
 	struct ktrace_arena arena;
@@ -74,8 +76,10 @@ struct ktrace_runtime {
 int ktrace_runtime_take(struct ktrace_runtime *runtime, const struct ktrace_event *event);
 void ktrace_runtime_announce(struct ktrace_runtime *runtime, size_t probes);
 
+void ktrace_runtime_flush(struct ktrace_runtime *runtime);
+
 /* Prints the maps that hold anything. */
-int ktrace_runtime_finish(struct ktrace_runtime *runtime);
+int ktrace_runtime_print_maps(struct ktrace_runtime *runtime);
 void ktrace_runtime_free(struct ktrace_runtime *runtime);
 
 #endif

@@ -16,6 +16,13 @@
 #define CHORES_MS 100
 #define MS 1000000ULL
 
+static volatile sig_atomic_t are_maps_wanted;
+
+static void want_maps(int signal)
+{
+	are_maps_wanted = true;
+}
+
 static struct ktrace_scripting *scripting_of(struct ktrace_trace *trace)
 {
 	return (struct ktrace_scripting *)trace;
@@ -141,8 +148,11 @@ static int finish(struct ktrace_trace *trace)
 	if (scripting->options->metrics)
 		export_if_due(scripting, UINT64_MAX);
 	error = run_clauses(scripting, KTRACE_AT_END);
-	error = MIN(error, 0) ?: ktrace_runtime_finish(&scripting->runtime);
-	ktrace_writer_flush(writer);
+	if (error >= 0)
+		error = scripting->script.settings.prints_maps
+				? ktrace_runtime_print_maps(&scripting->runtime)
+				: 0;
+	ktrace_runtime_flush(&scripting->runtime);
 	error = error ?: tell_faults(scripting);
 	error = error ?: tell_losses(trace);
 	if (trace->options->output && close(writer->fd) && !writer->error)
@@ -178,7 +188,8 @@ static int open_output(struct ktrace_trace *trace)
 /* Whoever sees the first output knows that the probes fire. */
 static void begin(struct ktrace_trace *trace)
 {
-	ktrace_writer_flush(&scripting_of(trace)->runtime.writer);
+	signal(SIGUSR1, want_maps);
+	ktrace_runtime_flush(&scripting_of(trace)->runtime);
 	if (scripting_of(trace)->options->metrics)
 		scripting_of(trace)->export_due = 0;
 }
@@ -190,7 +201,12 @@ static int idle(struct ktrace_trace *trace)
 	bool has_chores = scripting->options->metrics || helpers[KTRACE_HELPER_FUNCTIONS] ||
 			  helpers[KTRACE_HELPER_PROBES];
 
-	ktrace_writer_flush(&scripting->runtime.writer);
+	if (are_maps_wanted) {
+		are_maps_wanted = false;
+		if (ktrace_runtime_print_maps(&scripting->runtime))
+			ktrace_say("%s", ktrace_error());
+	}
+	ktrace_runtime_flush(&scripting->runtime);
 	if (!has_chores)
 		return -1;
 	export_if_due(scripting, ktrace_clock_read(CLOCK_MONOTONIC));
