@@ -150,7 +150,8 @@ test_examples() {
 	local script
 
 	for script in tools/examples/scripts/*.bt; do
-		grep -q 'probe:$1' "$script" && set -- vfs_read || set --
+		set --
+		if grep -q 'probe:$1' "$script"; then set -- vfs_read; fi
 		expect_status 0 ktrace run "$script" "$@" -c "sh -c 'cat /etc/passwd /missing; sleep 0.02'"
 		cp "$work/out" "$work/${script##*/}"
 	done

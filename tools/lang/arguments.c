@@ -162,6 +162,7 @@ static const struct ktrace_datatype *function_of(struct ktrace_checker *checker)
 
 /* Both kinds of probe as one list. */
 struct parameters {
+	bool has_members;
 	const struct ktrace_tracepoint_member *members;
 	const struct ktrace_datafield *fields;
 	size_t count;
@@ -176,7 +177,7 @@ static struct parameters parameters_of(struct ktrace_checker *checker)
 
 	if (name->kind == KTRACE_PROBE_TRACEPOINT || is_syscall(name)) {
 		tracepoint = tracepoint_of(checker);
-		return (struct parameters){ tracepoint->members.items, NULL,
+		return (struct parameters){ true, tracepoint->members.items, NULL,
 					    tracepoint->members.count };
 	}
 	if (name->kind == KTRACE_PROBE_USER)
@@ -188,18 +189,19 @@ static struct parameters parameters_of(struct ktrace_checker *checker)
 		ktrace_reject(checker, checker, "BTF does not name the arguments of %s; use arg0",
 			      name->typed);
 	checker->handler->wants_prototypes = true;
-	return (struct parameters){ NULL, function->fields + is_raw, function->count - is_raw };
+	return (struct parameters){ false, NULL, function->fields + is_raw,
+				    function->count - is_raw };
 }
 
 static const char *name_at(const struct parameters *list, size_t i)
 {
-	return list->fields ? list->fields[i].name : list->members[i].name;
+	return list->has_members ? list->members[i].name : list->fields[i].name;
 }
 
 static struct ktrace_term *value_at(struct ktrace_checker *checker, const struct parameters *list,
 				    size_t i)
 {
-	if (!list->fields)
+	if (list->has_members)
 		return check_member(checker, &list->members[i]);
 	return as_type(checker, ktrace_check_argument(checker, i), list->fields[i].type);
 }

@@ -54,18 +54,16 @@ struct ktrace_datatype {
 	bool is_literal; /* an integer that takes another's sign; a string that was not traced */
 	bool may_be_cut; /* a string that was longer, if it fills its size */
 	bool is_ragged;	 /* a string with rubbish after its NUL */
+	bool is_complete; /* a record has only a name, or an @id in BTF, until types.h completes it */
 	enum ktrace_stack_mode mode;
-	const struct ktrace_datatype *target; /* what it points to, or is an array of */
-	uint32_t count;			      /* of elements, fields or frames */
-	uint32_t depth;			      /* of the types within it */
-
-	/* A record has only a name, or a place in BTF, until types.h completes it. */
-	const char *name;
-	bool is_complete;
+	uint32_t count; /* of elements, fields or frames */
+	uint32_t depth; /* of the types within it */
 	uint32_t alignment;
+	uint32_t id;
+	const struct ktrace_datatype *target; /* what it points to, or is an array of */
+	const char *name;
 	struct ktrace_datafield *fields;
 	struct ktrace_btf_file *file;
-	uint32_t id;
 };
 
 extern const struct ktrace_datatype ktrace_void, ktrace_char, ktrace_literal;

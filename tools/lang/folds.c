@@ -162,7 +162,7 @@ struct ktrace_term *ktrace_check_fold(struct ktrace_checker *checker,
 										 : &ktrace_literal);
 	value = call->a ? ktrace_check_number(checker, call->a) : ktrace_term_number(checker, 0);
 	key = ktrace_check_key(checker, map, node->a->a, false);
-	if (fold >= KTRACE_FOLD_HIST)
+	if (call->a && fold >= KTRACE_FOLD_HIST)
 		return fold_into_bucket(checker, map, key, value, call->a->next);
 	if (fold != KTRACE_FOLD_COUNT)
 		ktrace_learn_value(checker, map, fold, total_type(value->type));

@@ -2,6 +2,7 @@
 /* Programs, statements and branches. */
 #include "lang/generate.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "lang/syntax.h"
@@ -301,6 +302,7 @@ static void emit_statement(struct ktrace_generator *generator, const struct ktra
 		break;
 	case TERM_BREAK:
 	case TERM_CONTINUE:
+		assert(generator->loop);
 		emit_jump(generator,
 			  term->kind == TERM_BREAK ? generator->loop->end : generator->loop->next);
 		break;

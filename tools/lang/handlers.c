@@ -138,10 +138,12 @@ static void add_probe(struct ktrace_script *script, struct ktrace_handler model,
 	kind = model.name.kind;
 	model.is_unchecked = (kind == KTRACE_PROBE_USER || kind == KTRACE_PROBE_USER_RETURN) &&
 			     !script->target && (!model.name.file || !strchr(model.name.file, '/'));
-	if (script->condition_probe)
+	if (script->condition_probe) {
 		add(script, &model);
-	else if (kind == KTRACE_PROBE_TRACEPOINT ||
-		 (kind == KTRACE_PROBE_RAW_TRACEPOINT && ktrace_is_glob(model.name.pattern)))
+		return;
+	}
+	if (kind == KTRACE_PROBE_TRACEPOINT ||
+	    (kind == KTRACE_PROBE_RAW_TRACEPOINT && ktrace_is_glob(model.name.pattern)))
 		add_tracepoints(script, &model);
 	else if ((kind == KTRACE_PROBE_ENTRY || kind == KTRACE_PROBE_RETURN) &&
 		 ktrace_is_glob(model.name.pattern) && uses_args(&model))

@@ -102,7 +102,7 @@ struct ktrace_term *ktrace_check_key(struct ktrace_checker *checker, struct ktra
 		key = only;
 	type = is_exact ? with_names(arena, key->type) : key->type;
 	type = map->key ? ktrace_datatype_unite(arena, map->key, type) : type;
-	if (!type)
+	if (map->key && !type)
 		ktrace_reject(checker, first ?: &(struct ktrace_syntax){ .span = checker->span },
 			      "the key of %s is %s elsewhere, and %s here", map->name,
 			      describe_key(checker, map->key), describe_key(checker, key->type));

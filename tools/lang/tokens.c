@@ -88,9 +88,10 @@ static size_t take_arguments(struct ktrace_tokens *tokens, struct run *arguments
 			     struct ktrace_excerpt *use)
 {
 	struct ktrace_script *script = tokens->scan.script;
-	struct ktrace_lexeme token = take(tokens);
+	struct ktrace_lexeme token;
 	size_t count = 0;
 
+	take(tokens);
 	for (int depth = 1; (token = take(tokens)).kind != ')' || --depth;) {
 		depth += token.kind == '(';
 		if (!token.kind)

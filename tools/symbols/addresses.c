@@ -15,7 +15,7 @@ static char *list_modules(void)
 {
 	char *text, *out;
 
-	if (ktrace_file_read("/proc/modules", &text))
+	if (ktrace_file_read("/proc/modules", &text) || !text)
 		return ktrace_strdup("");
 	out = text;
 	for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;) {
