@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/clocksource.h>
-#include <linux/math64.h>
-
 #include "kmod/clock.h"
 
 DEFINE_STATIC_KEY_TRUE(ktrace_clock_is_raw);
 
-static u32 khz, mult, shift;
+/* Counting on from an anchor is then off by less than a probe takes. */
+#define SPANS_PER_MS 16
+#define DRIFT_SHIFT  11 /* 500 parts in a million */
+#define JITTER_NS    32
+
+DEFINE_PER_CPU(struct ktrace_anchor, ktrace_clock_anchor);
+u64 ktrace_clock_scale __read_mostly;
+
+static u32 khz;
 
 /* Only while no session exists: all of them share the ticks in return frames. */
 void ktrace_clock_choose(void)
@@ -18,7 +23,7 @@ void ktrace_clock_choose(void)
 		static_branch_disable(&ktrace_clock_is_raw);
 		khz = NSEC_PER_MSEC;
 	}
-	clocks_calc_mult_shift(&mult, &shift, khz, NSEC_PER_MSEC, 0);
+	ktrace_clock_scale = div_u64((u64)NSEC_PER_MSEC << 32, khz);
 }
 
 void ktrace_clock_read(struct ktrace_sync *sync)
@@ -33,7 +38,23 @@ void ktrace_clock_read(struct ktrace_sync *sync)
 	sync->ticks_per_second = (u64)khz * MSEC_PER_SEC;
 }
 
-u64 ktrace_clock_nanoseconds(u64 ticks)
+/* An anchor is used only if it agrees with the last: not after an interrupt, or under slewing. */
+u64 ktrace_clock_ask(void)
 {
-	return mul_u64_u32_shr(ticks, mult, shift);
+	struct ktrace_anchor *anchor = raw_cpu_ptr(&ktrace_clock_anchor);
+	u64 now = ktime_get_mono_fast_ns(), ticks = ktrace_arch_ticks();
+	u64 offset = now - ktrace_clock_nanoseconds(ticks), span = khz / SPANS_PER_MS;
+	u64 elapsed = ticks - anchor->ticks;
+	bool agrees;
+
+	if (elapsed < span)
+		return now;
+	agrees = abs((s64)(offset - anchor->offset)) <=
+		 JITTER_NS + (ktrace_clock_nanoseconds(elapsed) >> DRIFT_SHIFT);
+	/* A hit in an interrupt finds either a whole anchor or none. */
+	WRITE_ONCE(anchor->span, 0);
+	WRITE_ONCE(anchor->offset, offset);
+	WRITE_ONCE(anchor->ticks, ticks);
+	WRITE_ONCE(anchor->span, agrees ? span : 0);
+	return now;
 }

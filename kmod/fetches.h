@@ -29,7 +29,7 @@ static __always_inline bool ktrace_host_context(const struct ktrace_hit *hit,
 						enum ktrace_context which, u64 *value)
 {
 	if (which == KTRACE_CONTEXT_TIME)
-		*value = ktime_get_mono_fast_ns();
+		*value = ktrace_clock_now();
 	else if (which == KTRACE_CONTEXT_TID && likely(!hit->session->pid_namespace->level))
 		*value = current->pid;
 	else if (which == KTRACE_CONTEXT_PID && likely(!hit->session->pid_namespace->level))

@@ -18,11 +18,16 @@ static unsigned int recorded_args(const struct ktrace_site *site)
 	return ktrace_kind_is_return(site->kind) ? 0 : site->arg_count;
 }
 
+static bool has_record(const struct ktrace_site *site)
+{
+	return site->kind == KTRACE_PROBE_TRACEPOINT && site->arg_count;
+}
+
 void ktrace_hit_prepare(struct ktrace_site *site)
 {
 	unsigned int words = recorded_args(site) + (ktrace_kind_awaits(site->kind) ? 2 : 0);
 	bool has_plain_args = !recorded_args(site) ||
-			      (!site->args && site->arg_count <= KTRACE_ARCH_ARG_REGISTERS);
+			      (!site->args && site->arg_count <= KTRACE_INLINE_ARGS);
 	enum ktrace_action action = KTRACE_ACTION_INTERPRET;
 	enum ktrace_op first = site->program->insns[0].op;
 
@@ -31,9 +36,10 @@ void ktrace_hit_prepare(struct ktrace_site *site)
 	else if (first == KTRACE_OP_RECORD && has_plain_args)
 		action = site->pieces ? KTRACE_ACTION_GATHER : KTRACE_ACTION_RECORD;
 	/* The module's own two programs need no machine, and a session may have none. */
-	if (first != KTRACE_OP_END && (first != KTRACE_OP_RECORD || site->pieces))
+	if (first != KTRACE_OP_END && (first != KTRACE_OP_RECORD || site->pieces || has_record(site)))
 		site->stations = site->probe->session->stations;
-	if (ktrace_kind_is_return(site->kind) && !site->program->reads_args)
+	if ((ktrace_kind_is_return(site->kind) && !site->program->reads_args) ||
+	    (has_record(site) && first == KTRACE_OP_END))
 		site->arg_count = 0;
 	site->at_entry = ktrace_kind_awaits(site->kind) ? KTRACE_ACTION_NONE : action;
 	site->at_return = ktrace_kind_awaits(site->kind) ? action : KTRACE_ACTION_NONE;
@@ -146,17 +152,35 @@ static noinline void run_plainly(const struct ktrace_site *site, struct ktrace_t
 		record_by_default(&hit, may_wait && can_wait(site, task));
 }
 
+/* Puts the default record before what the program has put. Returns its flags, or an error. */
+static int prepend_default(const struct ktrace_hit *hit, struct ktrace_draft *draft)
+{
+	const struct ktrace_site *site = hit->site;
+	struct ktrace_draft head = { .words = draft->words };
+
+	if (has_record(site))
+		head.room = 1 + DIV_ROUND_UP(hit->slots[1], sizeof(u64));
+	else
+		head.room = (site->record_size - sizeof(struct ktrace_record)) / sizeof(u64);
+	if (head.room > draft->room - draft->used || draft->first_reference)
+		return -ENOSPC;
+	if (draft->used)
+		memmove(draft->words + head.room, draft->words, draft->used * sizeof(u64));
+	draft->used += head.room;
+	if (!has_record(site))
+		return draft_default_record(hit, &head);
+	ktrace_draft_capture(&head, hit->slots[0], hit->slots[1], 0);
+	return head.used == head.room ? 0 : -EFAULT;
+}
+
 static noinline void conclude(struct ktrace_station *station, enum ktrace_outcome outcome)
 {
 	struct ktrace_draft *draft = &station->machine.draft;
 	const struct ktrace_site *site = station->hit.site;
-	u16 flags = 0;
+	int flags = outcome == KTRACE_OUTCOME_RECORD ? prepend_default(&station->hit, draft) : 0;
 
-	switch (outcome) {
+	switch (flags < 0 ? KTRACE_OUTCOME_ABORT : outcome) {
 	case KTRACE_OUTCOME_RECORD:
-		ktrace_draft_reset(draft, draft->may_defer);
-		flags = draft_default_record(&station->hit, draft);
-		fallthrough;
 	case KTRACE_OUTCOME_END:
 		if (site->pieces)
 			ktrace_pieces_draft(&station->hit, draft);
@@ -170,6 +194,7 @@ static noinline void conclude(struct ktrace_station *station, enum ktrace_outcom
 		lose(site, KTRACE_LOST_PROGRAM);
 		break;
 	}
+	ktrace_station_give_back(site->stations, station);
 }
 
 void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, struct pt_regs *regs,
@@ -188,12 +213,11 @@ void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, st
 	ktrace_draft_reset(&station->machine.draft, may_wait && can_wait(site, task));
 
 	outcome = ktrace_interpret(&station->machine, site->program);
+	if (unlikely(outcome != KTRACE_OUTCOME_END || station->machine.draft.used))
+		return conclude(station, outcome);
 	site = station->hit.site;
-	if (likely(outcome == KTRACE_OUTCOME_END && !station->machine.draft.used))
-		this_cpu_inc(site->tally->hits);
-	else
-		conclude(station, outcome);
-	ktrace_station_give_back(station->hit.site->stations, station);
+	this_cpu_inc(site->tally->hits);
+	ktrace_station_give_back(site->stations, station);
 }
 
 bool ktrace_hit_passes(const struct ktrace_site *site, struct ktrace_task *task,

@@ -38,6 +38,9 @@ DECLARE_PER_CPU(unsigned int, ktrace_context_mark);
 
 #define KTRACE_TASK_CONTEXT 1
 
+/* Every architecture has so many arguments of a function, and of a syscall, in registers. */
+#define KTRACE_INLINE_ARGS 6
+
 static __always_inline unsigned int ktrace_context_now(void)
 {
 	return (preempt_count() & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)) | KTRACE_TASK_CONTEXT;
@@ -125,7 +128,7 @@ static __always_inline bool ktrace_hit_record_with(const struct ktrace_site *sit
 		const unsigned int count = site->arg_count;
 
 #pragma GCC unroll 6
-		for (unsigned int i = 0; i < KTRACE_ARCH_ARG_REGISTERS; i++) {
+		for (unsigned int i = 0; i < KTRACE_INLINE_ARGS; i++) {
 			if (i >= count)
 				break;
 			words[i] = ktrace_kind_is_syscall(kind) ? task->call_slots[i] :

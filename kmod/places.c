@@ -76,19 +76,29 @@ static int check_where(struct ktrace_session *session, enum ktrace_probe_kind ki
 	return 0;
 }
 
-static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind kind,
+static enum ktrace_probe_kind kind_of(enum ktrace_probe_kind given, const struct ktrace_place *place)
+{
+	if (given == KTRACE_PROBE_TRACEPOINT && place->flags == KTRACE_PLACE_SYS_ENTER)
+		return KTRACE_PROBE_SYSCALL_ENTRY;
+	if (given == KTRACE_PROBE_TRACEPOINT && place->flags == KTRACE_PLACE_SYS_EXIT)
+		return KTRACE_PROBE_SYSCALL;
+	return given;
+}
+
+static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind given,
 		      struct ktrace_checked_place *to, const struct ktrace_place *from,
 		      u64 functions)
 {
+	enum ktrace_probe_kind kind = kind_of(given, from);
 	int error = copy_args(session, kind, to, from);
 
+	to->kind = kind;
 	if (error)
 		return error;
-	if (from->flags & ~(ktrace_kind_is_syscall(kind) ? KTRACE_PLACE_STRICT : 0))
+	if (from->flags && kind == given)
 		return ktrace_refuse(session, -EINVAL, "unknown flags for this kind of place");
 	if (ktrace_kind_is_user(kind))
 		return ktrace_user_place_copy(session, kind, to, from, functions);
-	to->flags = from->flags;
 	if (ktrace_kind_is_syscall(kind)) {
 		to->address = from->where;
 		return check_where(session, kind, from->where) ?:

@@ -14,7 +14,7 @@ struct ktrace_checked_place {
 	struct ktrace_place_piece pieces[KTRACE_MAX_PIECES + 1]; /* end with one that has no stride */
 	u32 offset;
 	u16 arg_count;
-	u16 flags;
+	u16 kind; /* of its sites */
 };
 
 struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "kmod/hit.h"
+#include "kmod/machine.h"
 #include "kmod/modules.h"
 #include "kmod/places.h"
 #include "kmod/probe.h"
@@ -69,10 +70,10 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 		.id = session->next_site,
 		.arg_count = place->arg_count,
 		.program = probe->program,
-		.kind = probe->kind,
-		.is_strict = place->flags & KTRACE_PLACE_STRICT,
+		.kind = place->kind,
+		.is_strict = place->kind != probe->kind,
 		.probe = probe,
-		.provider = provider_for(probe->kind, place->offset),
+		.provider = provider_for(place->kind, place->offset),
 		.args = place->args,
 		.pieces = place->pieces->stride ? place->pieces : NULL,
 		.address = place->address,
@@ -214,6 +215,10 @@ int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *at
 	if (session->probe_count == KTRACE_MAX_PROBES)
 		return ktrace_refuse(session, -E2BIG, "a session has at most %u probes",
 				     KTRACE_MAX_PROBES);
+	/* A tracepoint's default record is drafted in a machine. */
+	if (attach->kind == KTRACE_PROBE_TRACEPOINT && attach->program == KTRACE_PROGRAM_RECORD &&
+	    ktrace_machines_create(session))
+		return -ENOMEM;
 	places = ktrace_places_copy(session, attach);
 	if (IS_ERR(places))
 		return PTR_ERR(places);

@@ -193,8 +193,13 @@ struct ktrace_place {
 /* In place of a module's name: any that is loaded from now on. Its symbols are MODULE:FUNCTION. */
 #define KTRACE_LATER_MODULES "*"
 
-/* As the kernel's tracepoints: no entry of a syscall fires late, and no end without a value. */
-#define KTRACE_PLACE_STRICT (1U << 0)
+/*
+ * These make a tracepoint's place that of a syscall's entry or end, with the record
+ * of that kind of probe. As with the kernel's own tracepoints, no entry fires late,
+ * and no end without a value.
+ */
+#define KTRACE_PLACE_SYS_ENTER (1U << 0)
+#define KTRACE_PLACE_SYS_EXIT  (1U << 1)
 
 /*
  * User memory that each record of a syscall's place ends with, whatever its
@@ -259,6 +264,7 @@ enum ktrace_probe_kind {
 	 * A place points to the tracepoint's name, and its @offset is the id that
 	 * tracefs gives it. Slots 0 and 1 are the address and the size of the
 	 * kernel's formatted record, which is made only if the place has arguments.
+	 * The default record then holds it, as KTRACE_OP_CAPTURE would put it.
 	 */
 	KTRACE_PROBE_TRACEPOINT,
 	KTRACE_PROBE_RAW_TRACEPOINT, /* a place points to its name: arguments */

@@ -30,7 +30,7 @@ bool ktrace_aggregate_search(struct ktrace_map *map, struct ktrace_table *table,
 			     u64 value)
 {
 	u32 words = map->key_words;
-	u64 tag = ktrace_map_hash(map, key, words) | KTRACE_TAG_BIT, index = tag >> 2;
+	u64 index = ktrace_map_hash(map, key, words), tag = index | KTRACE_TAG_BIT;
 
 	/* Growing steps visit every slot, and keep runs short. */
 	for (unsigned int step = 1; step <= KTRACE_MAP_PART; index += step++) {

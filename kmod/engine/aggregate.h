@@ -52,18 +52,24 @@ static __always_inline bool ktrace_aggregate_try(const struct ktrace_map *map,
 						 struct ktrace_table *table, const u64 *key,
 						 const u32 words, u64 value)
 {
-	u64 tag = ktrace_map_hash(map, key, words) | KTRACE_TAG_BIT;
+	u64 hash = ktrace_map_hash(map, key, words);
 
-	return ktrace_slot_update(map, ktrace_slot_at(map, table, tag >> 2, words), tag, key, words,
-				  value);
+	return ktrace_slot_update(map, ktrace_slot_at(map, table, hash, words),
+				  hash | KTRACE_TAG_BIT, key, words, value);
+}
+
+/* The tables of all CPUs, or NULL if the map is not per CPU. */
+static __always_inline struct ktrace_table **ktrace_aggregate_tables(struct ktrace_map *map)
+{
+	/* Pairs with the release in ktrace_map_retire(). */
+	return smp_load_acquire(&map->live);
 }
 
 /* A short key in its first slot takes no call and no loop. */
-static __always_inline bool ktrace_aggregate_update(struct ktrace_map *map, unsigned int cpu,
-						    const u64 *key, u64 value)
+static __always_inline bool ktrace_aggregate_update(struct ktrace_map *map,
+						    struct ktrace_table *table, const u64 *key,
+						    u64 value)
 {
-	/* Pairs with the release in ktrace_map_retire(). */
-	struct ktrace_table *table = smp_load_acquire(&map->live)[cpu];
 	u32 words = map->key_words;
 
 	if (likely(words == 2 ? ktrace_aggregate_try(map, table, key, 2, value) :

@@ -23,6 +23,7 @@ static inline void ktrace_draft_reset(struct ktrace_draft *draft, bool may_defer
 {
 	draft->used = 0;
 	draft->first_reference = 0;
+	draft->last_reference = 0;
 	draft->may_defer = may_defer;
 }
 

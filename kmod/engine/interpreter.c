@@ -471,10 +471,11 @@ HANDLER(tally)
 HANDLER(aggregate)
 {
 	struct ktrace_map *map = map_of(run);
+	struct ktrace_table **tables = ktrace_aggregate_tables(map);
 
-	if (unlikely(map->storage != KTRACE_STORAGE_PER_CPU))
+	if (unlikely(!tables))
 		apply_to_map(run->machine, run->program, run->insn);
-	else if (unlikely(!ktrace_aggregate_update(map, run->machine->cpu, a(run), *b(run))))
+	else if (unlikely(!ktrace_aggregate_update(map, tables[run->machine->cpu], a(run), *b(run))))
 		return fault(run, GO_ON);
 	return GO_ON;
 }
@@ -529,6 +530,13 @@ enum ktrace_outcome ktrace_interpret(struct ktrace_machine *machine,
 	struct run run = { .machine = machine, .program = program, .insn = program->insns };
 	int outcome;
 
+	/* Most programs open with one of these. */
+	if (run.insn->op == KTRACE_OP_COMM)
+		goto do_COMM;
+	if (run.insn->op == KTRACE_OP_CONTEXT)
+		goto do_CONTEXT;
+	if (run.insn->op == KTRACE_OP_GET)
+		goto do_GET;
 	for (;;) {
 		switch (run.insn->op) {
 		KTRACE_OPCODES(STEP)

@@ -77,7 +77,7 @@ bool ktrace_map_retire(struct ktrace_map *map)
 {
 	if (map->storage != KTRACE_STORAGE_PER_CPU)
 		return false;
-	/* Pairs with the acquire in ktrace_aggregate_update(): the new one is seen empty. */
+	/* Pairs with the acquire in ktrace_aggregate_tables(): the new one is seen empty. */
 	smp_store_release(&map->live, map->tables + (map->live == map->tables ? nr_cpu_ids : 0));
 	return true;
 }

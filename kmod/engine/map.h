@@ -54,10 +54,9 @@ static __always_inline u64 ktrace_map_hash(const struct ktrace_map *map, const u
 {
 	u64 hash = map->seed;
 
-	for (u32 i = 0; i < words; i++) {
-		hash = (hash ^ key[i]) * 0x9e3779b97f4a7c15ULL;
-		hash ^= hash >> 32;
-	}
+	/* Only a product's top bytes depend on all of the word, so those go to the bottom. */
+	for (u32 i = 0; i < words; i++)
+		hash = swab64((hash ^ key[i]) * 0x9e3779b97f4a7c15ULL);
 	return hash;
 }
 

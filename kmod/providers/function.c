@@ -121,7 +121,7 @@ static void on_entry(unsigned long ip, unsigned long caller, struct ftrace_ops *
 	preempt_disable_notrace();
 	if (unlikely(!current->pid || raw_cpu_read(ktrace_context_mark)))
 		return enter_oddly(ip, regs);
-	task = ktrace_task_current();
+	task = ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
 	sessions = READ_ONCE(task->sessions) & ktrace_running;
 	if (unlikely(sessions & ktrace_cgroup_sessions))
 		return enter_oddly(ip, regs);
@@ -164,6 +164,18 @@ static noinline void return_from(struct ktrace_site *site, const struct ktrace_f
 	ktrace_context_set(outer);
 }
 
+/* The usual way for a program: no other hit is in progress, and this is the last return. */
+static noinline void return_program(struct ktrace_site *site, struct ktrace_task *task,
+				    struct pt_regs *regs, const struct ktrace_frame *frame)
+{
+	for (struct ktrace_site *other = site; (other = ktrace_site_next(other));)
+		if (other->at_return != KTRACE_ACTION_NONE)
+			return return_from(site, frame, regs);
+	ktrace_context_set(ktrace_context_now());
+	ktrace_hit_run(site, task, regs, frame->args, frame->call.ticks, false);
+	ktrace_context_set(0);
+}
+
 /* The kernel has turned preemption off. */
 static __always_inline void leave(const struct ktrace_frame *frame, struct pt_regs *regs)
 {
@@ -173,11 +185,11 @@ static __always_inline void leave(const struct ktrace_frame *frame, struct pt_re
 
 	if (unlikely(!current->pid || raw_cpu_read(ktrace_context_mark)))
 		return return_from(site, frame, regs);
-	task = ktrace_task_current();
+	task = ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
 	for (; site; site = ktrace_site_next(site))
 		if (is_due(site, frame, sessions) &&
 		    !ktrace_hit_inline(site, task, regs, frame->call.ticks, KTRACE_PROBE_RETURN))
-			return return_from(site, frame, regs);
+			return return_program(site, task, regs, frame);
 }
 
 KTRACE_RETURN_HANDLER(on_return, leave)

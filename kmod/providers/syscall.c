@@ -99,7 +99,7 @@ static __always_inline bool tally(const struct ktrace_site *site, const struct k
 
 	if (mode & KTRACE_ON_CPU && task->absence.call == entered)
 		ticks -= min(ticks, task->absence.total);
-	return ktrace_aggregate_update(map, raw_smp_processor_id(), key,
+	return ktrace_aggregate_update(map, ktrace_aggregate_tables(map)[raw_smp_processor_id()], key,
 				       ktrace_clock_nanoseconds(ticks));
 }
 

@@ -383,6 +383,22 @@ static void fatal_jump_stops_the_session(void **state)
 	assert_true(bench->hit.stopped);
 }
 
+static void keys_that_differ_in_any_one_byte_all_fit(void **state)
+{
+	for (int byte = 0; byte < 16; byte += 5) {
+		int map = bench_add_map(bench,
+					(struct ktrace_map_create){ KTRACE_MAP_SUM, 0, 2, 2, 256 });
+		u64 entries[256 * 4];
+
+		r[1] = r[2] = 0;
+		for (int value = 0; value < 256; value++) {
+			((u8 *)(r + 1))[byte] = value;
+			RUN(I(AGGREGATE, .a = 1, .imm = map));
+		}
+		assert_int_equal(bench_read_map(bench, map, false, entries), 256);
+	}
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -402,6 +418,7 @@ int main(void)
 		TEST(every_length_of_string_reads_as_strncpy_gives_it),
 		TEST(strings_differ_as_strncmp_says),
 		TEST(common_aggregate_can_be_read_and_deleted),
+		TEST(keys_that_differ_in_any_one_byte_all_fit),
 		TEST(fatal_jump_stops_the_session),
 		TEST(builder_resolves_labels_and_states_its_limits),
 	};

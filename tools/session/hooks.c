@@ -25,7 +25,7 @@ static void add_syscall(struct ktrace_resolution *resolution,
 	size_t before = resolution->places.count;
 	struct ktrace_place place = {
 		.arg_count = KTRACE_SYSCALL_NUMBER_SLOT + 1,
-		.flags = KTRACE_PLACE_STRICT,
+		.flags = tracepoint->is_exit ? KTRACE_PLACE_SYS_EXIT : KTRACE_PLACE_SYS_ENTER,
 	};
 
 	for (; place.where < KTRACE_SYSCALL_PLACE(is_any ? KTRACE_SYSCALL_ABIS : 1, 0);
