@@ -72,3 +72,4 @@ build/selftests/strace/calls32: selftests/strace/calls.c
 include selftests/corpus/corpus.mk
 include selftests/user/user.mk
 include selftests/lang/lang.mk
+include selftests/stress/stress.mk

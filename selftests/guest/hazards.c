@@ -61,9 +61,11 @@ TEST_F_TIMEOUT(hazard, user_stack_is_copied_while_the_kernel_frees_its_returns, 
 	struct ktrace_place kfree = place_in_kernel("kfree");
 	struct ktrace_place follow = place_in_self(leap, &user);
 	int copier = must(ktrace_attach(self->session, KTRACE_PROBE_RETURN,
-					must(ktrace_program_load(self->session, copy, 2, 0)), &kfree, 1));
+					must(ktrace_program_load(self->session, copy, 2, 0)),
+					&kfree, 1));
 
-	must(ktrace_attach(self->session, KTRACE_PROBE_USER_RETURN, KTRACE_PROGRAM_COUNT, &follow, 1));
+	must(ktrace_attach(self->session, KTRACE_PROBE_USER_RETURN, KTRACE_PROGRAM_COUNT, &follow,
+			   1));
 	trace_to_end(self->session, spawn(leap_again_and_again));
 	EXPECT_GE(counters_of(self->session, copier).filtered, LEAPS - 1U);
 }
