@@ -11,7 +11,7 @@ ktrace-y := $(addprefix kmod/, \
 	providers/uprobe.o providers/user_calls.o providers/user_hit.o providers/user_step.o \
 	engine/aggregate.o engine/capture.o engine/interpreter.o engine/map.o \
 	engine/shared.o engine/verifier.o \
-	compat/x86.o)
+	compat/$(SRCARCH).o)
 
 ccflags-y := -I$(src) -I$(obj) -DDISABLE_BRANCH_PROFILING
 
