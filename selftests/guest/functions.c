@@ -2,6 +2,7 @@
 /* Function entries, returns and instructions, against the fixture's own counts. */
 #include <kselftest_harness.h>
 
+#include "base/arch.h"
 #include "support/support.h"
 
 #define RECORD KTRACE_PROGRAM_RECORD
@@ -45,20 +46,18 @@ TEST_F(probe, entry_has_register_and_stack_arguments)
 
 TEST_F(probe, argument_table_reads_registers_memory_and_constants)
 {
-	enum {
-		DWARF_RBX = 3,
-		DWARF_RSI = 4,
-		DWARF_RSP = 7
-	};
+	const struct ktrace_arch_facts *arch = &ktrace_arches[KTRACE_HOST];
+	const uint8_t second = arch->args[1], unsaved = IS_X86 ? 3 : 19;
+	const int tenth = arch->call_bytes + sizeof(long) * (9 - arch->arg_registers);
 	const struct ktrace_arg args[] = {
-		{ .kind = KTRACE_ARG_REGISTER, .index = DWARF_RSI, .value = 40 },
-		{ .kind = KTRACE_ARG_MEMORY, .index = DWARF_RSP, .size = 4, .value = 16 },
+		{ .kind = KTRACE_ARG_REGISTER, .index = second, .value = 40 },
+		{ .kind = KTRACE_ARG_MEMORY, .index = arch->sp[0], .size = 4, .value = tenth },
 		{ .kind = KTRACE_ARG_CONSTANT, .value = 99 },
 		{ .kind = KTRACE_ARG_MISSING },
-		{ .kind = KTRACE_ARG_MEMORY, .index = DWARF_RSI, .size = 8 },
-		{ .kind = KTRACE_ARG_REGISTER, .index = DWARF_RBX }, /* ftrace does not save it */
+		{ .kind = KTRACE_ARG_MEMORY, .index = second, .size = 8 },
+		{ .kind = KTRACE_ARG_REGISTER, .index = unsaved }, /* ftrace does not save it */
 	};
-	const uint64_t expected[] = { 42, 8, 99, 0, 0, 0 };
+	const uint64_t expected[] = { 42, 10, 99, 0, 0, 0 };
 	struct ktrace_place place = { (uintptr_t) "fixture_target", .module = (uintptr_t)FIXTURE_MODULE,
 				      (uintptr_t)args, .arg_count = ARRAY_SIZE(args) };
 	const struct ktrace_event *event;
@@ -213,7 +212,7 @@ TEST_F_TIMEOUT(probe, each_instruction_takes_a_kprobe_or_says_why_not, PATIENCE_
 	for (uint32_t i = 0; i < OFFSETS; i++) {
 		struct ktrace_place place = { (uintptr_t) "fixture_target",
 					      .module = (uintptr_t)FIXTURE_MODULE,
-					      .offset = i == OFFSETS - 1 ? 1 << 20 : 9 + i };
+					      .offset = i == OFFSETS - 1 ? 1 << 20 : (IS_X86 ? 9 : 8) + i };
 
 		must(ktrace_attach(self->session, KTRACE_PROBE_ENTRY, COUNT, &place, 1));
 	}
