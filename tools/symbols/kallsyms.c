@@ -28,8 +28,9 @@ static void add_line(struct ktrace_kallsyms *kallsyms, char *line, char *end, bo
 	if (name >= end)
 		return;
 	type = name[-2] | ('a' - 'A');
+	/* Padding has symbols, and so has each start of code or data in an arm64 module. */
 	if ((type != 't' && type != 'w' && !with_data) || !strncmp(name, "__pfx_", 6) ||
-	    !strncmp(name, "__cfi_", 6))
+	    !strncmp(name, "__cfi_", 6) || *name == '$')
 		return;
 	if (end[-1] == ']' && (module = strstr(name, "\t["))) {
 		*module = end[-1] = '\0';
