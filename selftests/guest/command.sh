@@ -19,11 +19,11 @@ test_tar_is_traced_whole_and_in_order() {
 }
 
 test_text_shows_calls_results_and_errors() {
-	expect_status 1 ktrace probe syscall:mkdir kprobe:vfs_mkdir kretprobe:vfs_mkdir \
+	expect_status 1 ktrace probe 'syscall:mkdir*' kprobe:vfs_mkdir kretprobe:vfs_mkdir \
 		-- mkdir "$work/new" "$work/new"
 	expect_in "$work/out" '^[0-9]+\.[0-9]{9} +mkdir [0-9]+ +\[[0-9]{3}\] vfs_mkdir\('
 	expect_in "$work/out" 'vfs_mkdir returned 0 <0\.[0-9]{9}>$'
-	expect_in "$work/out" 'syscall:mkdir\(0x[0-9a-f]+, 511\) = -17 EEXIST <'
+	expect_in "$work/out" 'syscall:mkdir(\(|at\(-100, )0x[0-9a-f]+, 511\) = -17 EEXIST <'
 	if has_btf; then
 		expect_in "$work/out" 'struct dentry \*dentry=0xff[0-9a-f]+, umode_t mode=511\)$'
 	fi
@@ -42,9 +42,10 @@ test_json_arguments_follow_the_prototype() {
 	expect_equal -2 "$(query 'map(select(.type == "return"))[-1].ret')"
 }
 
-test_i386_program_has_its_own_names() {
+test_32_bit_program_has_its_own_names() {
 	expect_status 0 ktrace probe --json syscall:dup2 -- build/selftests/compat
-	expect_equal '["i386","dup2",[4294967295,7],-9]' "$(query '.[0] | [.abi, .name, .args, .ret]')"
+	expect_equal "[\"$(by_arch i386 arm)\",\"dup2\",[4294967295,7],-9]" \
+		"$(query '.[0] | [.abi, .name, .args, .ret]')"
 }
 
 test_syscalls_have_as_many_arguments_as_the_kernel_says() {
@@ -115,7 +116,7 @@ test_cgroup_and_whole_system() {
 	expect_equal 3 "$(summary kprobe:fixture_target .hits)"
 
 	expect_status 0 ktrace probe --json -a 'syscall:*' kprobe:schedule -- sleep 0.5
-	expect_equal '[]' "$(query 'map(select(.comm == "ktrace" and .name == "poll"))')"
+	expect_equal '[]' "$(query 'map(select(.comm == "ktrace" and (.name == "poll" or .name == "ppoll")))')"
 	expect_equal true "$(query 'map(.comm // empty) | unique | length > 2')"
 }
 
@@ -204,7 +205,7 @@ test_status_names_each_obstacle() {
 test_kprobes_that_are_switched_off_are_refused() {
 	trap 'echo 1 >/sys/kernel/debug/kprobes/enabled' EXIT
 	echo 0 >/sys/kernel/debug/kprobes/enabled
-	expect_status 2 ktrace probe kprobe:fixture_target+9 -- true
+	expect_status 2 ktrace probe "kprobe:fixture_target+$(by_arch 9 8)" -- true
 	expect_in "$work/err" 'kprobes are switched off'
 	expect_status 0 ktrace probe --json --count kprobe:fixture_target+0 kretprobe:fixture_target \
 		-- sh -c 'build/selftests/fixture-call CALL 5 >/dev/null'
