@@ -223,7 +223,7 @@ test_kernel_refusals() {
 				'.verdict == "unprobeable" and any(.findings[]; .kind == $kind)' "$work/out"
 		done <<-EOF
 			start_kernel init
-			exc_page_fault blacklisted
+			$(by_arch exc_page_fault el0_svc) blacklisted
 			rb_erase notrace
 		EOF
 	done
@@ -233,7 +233,7 @@ test_dis_shows_probes_and_their_owner() {
 	need_live_code
 	load_corpus
 	expect_status 0 ktrace dis shape_tail
-	expect_in "$work/out" "ftrace's hook, switched off"
+	expect_in "$work/out" "$(by_arch "ftrace's hook, switched off" "for ftrace's hook")"
 	expect_equal 0 "$(grep -c "ktrace's" "$work/out")"
 
 	start_probe --count kprobe:shape_tail+0 kprobe:shape_tail syscall:getppid
@@ -242,12 +242,12 @@ test_dis_shows_probes_and_their_owner() {
 	stop_probe
 	rmmod ktrace_corpus
 
-	expect_in "$work/function" 'callq +__fentry__ +callq '
-	expect_in "$work/function" 'ftrace: .*on_entry'
+	expect_in "$work/function" "$(by_arch 'callq +__fentry__ +callq ' 'nop +bl ')"
+	expect_in "$work/function" "ftrace: .*$(by_arch on_entry '')"
 	expect_in "$work/function" "entry probe number 0, of process $tracer: ktrace probe"
-	expect_in "$work/function" ' int3$'
+	expect_in "$work/function" ' (int3|brk +#4)$'
 	expect_in "$work/function" "entry probe number 1, of process $tracer"
-	expect_in "$work/syscall" 'x86-64 +110 +getppid'
+	expect_in "$work/syscall" "$(by_arch 'x86-64 +110' 'arm64 +173') +getppid"
 	expect_in "$work/syscall" "syscall probe number 2, of process $tracer"
 }
 
@@ -257,24 +257,24 @@ test_dis_shows_a_kprobe_of_tracefs() {
 	need_live_code
 	# A boot image has the original code too, if libdw knows its compression.
 	export KTRACE_DEBUG_PATH=$KTRACE_KERNEL/build:$KTRACE_KERNEL-dbg
-	[[ $(uname -r) != 6.1.* ]] || KTRACE_DEBUG_PATH=$KTRACE_KERNEL
+	[[ $(uname -r) != 6.1.* ]] || KTRACE_DEBUG_PATH=$(by_arch "$KTRACE_KERNEL"{,-dbg})
 	expect_status 0 ktrace dis vfs_read
 	expect_in "$work/out" 'against .*vmlinu[xz]'
-	offset=$(awk '$2 == "pushq" { print $1; exit }' "$work/out")
+	offset=$(awk '$2 ~ /^(pushq|stp)$/ { print $1; exit }' "$work/out")
 	echo "p:dis_test vfs_read$offset" >>$events/kprobe_events
 	echo 1 >$events/events/kprobes/dis_test/enable
 	ktrace dis vfs_read >"$work/out" || true
 	echo 0 >$events/events/kprobes/dis_test/enable
 	echo -:dis_test >>$events/kprobe_events
 
-	expect_in "$work/out" "\\$offset +pushq +%r[0-9a-z]+ +(int3|jmp)"
+	expect_in "$work/out" "\\$offset +(pushq +%r[0-9a-z]+ +(int3|jmp)|stp .* brk)"
 	expect_in "$work/out" 'tracefs event: p:kprobes/dis_test'
 }
 
 test_dis_shows_a_uprobe() {
 	local events=/sys/kernel/tracing offset pid
 
-	cp /bin/sleep "$(realpath /lib/x86_64-linux-gnu/libc.so.6)" "$work"
+	cp /bin/sleep "$(realpath "/lib/$HOSTTYPE-linux-gnu/libc.so.6")" "$work"
 	offset=$(nm -D "$work/libc.so.6" | awk '$3 ~ /^getppid@/ { print $1 }')
 	LD_LIBRARY_PATH=$work "$work/sleep" 600 &
 	pid=$!
@@ -286,7 +286,7 @@ test_dis_shows_a_uprobe() {
 	echo -:dis_test >>$events/uprobe_events
 	kill $pid
 
-	expect_in "$work/out" '\+0x0 +movl +\$0x6e, %eax +int3'
+	expect_in "$work/out" "\+0x0 +$(by_arch 'movl +\$0x6e, %eax +int3' '.* brk +#5')"
 	expect_in "$work/out" 'a uprobe, of the tracefs event p:uprobes/dis_test'
 }
 
