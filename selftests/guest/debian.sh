@@ -22,7 +22,7 @@ test_output_on_a_known_workload() {
 test_all_others_start() {
 	local path script count=${#truths[@]}
 
-	for path in $(dpkg-query -L bpftrace | grep '^/usr/sbin/.*\.bt$'); do
+	for path in /usr/sbin/*.bt; do
 		script=$(basename "$path" .bt)
 		[[ -v truths[$script] || $script == mdflush ]] && continue
 		# Later kernels have renamed its only function.

@@ -111,7 +111,8 @@ test_stacks() {
 	expect_status 0 ktrace run -q -f folded -e 'k:fixture_target { @[kstack, comm, ustack] = count() }' \
 		-c "$call 10"
 	expect_in "$work/out" '^fixture-call;_start;.*;main;.*ioctl;.*;__.*_sys_ioctl;.*fixture_target 10$'
-	expect_run '@[main, 3]: 1' -e 'u:build/selftests/fixture-call:main { @[usym(reg("ip")), (int)arg0] = count() }' \
+	expect_run '@[main, 3]: 1' \
+		-e "u:build/selftests/fixture-call:main { @[usym(reg(\"$(by_arch ip pc)\")), (int)arg0] = count() }" \
 		-c "$call 1"
 }
 
@@ -183,7 +184,8 @@ test_prometheus() {
 	has_metric "ktrace_map_stats_count{$labels"',map="@stats"} 6'
 	has_metric "ktrace_probe_hits_total{$labels"',probe="k:fixture_target",handler="0"} 6'
 	has_metric "ktrace_faults_total{$labels"',cause="other"} 2'
-	build/selftests/lang/promtool check metrics <"$work/demo.prom"
+	# The cache has this program for x86 alone, and the format is the same everywhere.
+	[[ $HOSTTYPE != x86_64 ]] || build/selftests/lang/promtool check metrics <"$work/demo.prom"
 	expect_equal 1 "$(find "$work" -name 'demo.prom*' | wc -l)"
 	expect_status 1 ktrace run --prometheus /missing/demo.prom -e 'BEGIN { }'
 }
