@@ -101,11 +101,11 @@ test_children_are_followed_only_if_asked_and_to_their_end() {
 
 test_strings_are_whole_wherever_they_lie() {
 	trace "$programs/cases" strings
-	expect_line 'access("/edge", F_OK)'
-	expect_line 'access("/absent", F_OK)'
+	expect_line '"/edge", F_OK)'
+	expect_line '"/absent", F_OK)'
 	expect_line 'writev(-1, [{iov_base="far", iov_len=3}, {iov_base="near", iov_len=4}], 2)'
 	expect_line 'msg_iov=[{iov_base="far", iov_len=3}]'
-	expect_line 'access(0x1234, F_OK) = -1 EFAULT'
+	expect_line '0x1234, F_OK) = -1 EFAULT'
 	expect_line 'execve("/bin/true", ["zero", "one", "two"], 0x'
 	# A shell passes the same string as the path and as the first argument.
 	trace -s 4 sh -c 'exec /bin/true'
@@ -119,14 +119,18 @@ test_large_arguments_are_whole() {
 	expect_equal "$(seq -f w%g 0 4999)" "$(grep '/bin/true' "$work/trace" | grep -o 'w[0-9]\+')"
 }
 
-test_odd_entries_and_exits_come_out_right() {
+test_abi_is_judged_for_each_call() {
+	only_on x86_64 'a 64-bit program can make a 32-bit call'
 	trace "$programs/cases" int80
 	expect_line 'close(77) = -1 EBADF'
 	expect_line 'close(78) = -1 EBADF'
+}
+
+test_odd_entries_and_exits_come_out_right() {
 	trace "$programs/cases" denied
 	expect_line 'chdir("/denied") = -1 EPERM'
 	trace -f "$programs/cases" thread-exec
-	expect_in "$work/trace" 'pause.*\) = \?$'
+	expect_in "$work/trace" '(pause|ppoll).*\) = \?$'
 	expect_line '+++ superseded by execve in pid'
 	expect_line '<... execve resumed>) = 0'
 	expect_equal 1 "$(grep -c 'exited with 0' "$work/trace")"
@@ -143,7 +147,7 @@ test_pid_namespace_keeps_both_kinds_of_id() {
 }
 
 is_sleeping() {
-	grep -q '^230 ' "/proc/$1/syscall"
+	grep -q "^$(by_arch 230 115) " "/proc/$1/syscall"
 }
 
 test_blocked_task_shows_its_call_and_its_restart() {
@@ -233,7 +237,7 @@ test_json_probes_and_wide_targets() {
 
 	ktrace strace --json -o "$work/out" --probe kprobe:vfs_mkdir mkdir "$work/\"new"
 	expect_equal '["entry","syscall"]' "$(query 'map(select(.name // "" | test("mkdir")) | .type)')"
-	expect_equal "\"$work/\\\"new\"" "$(query 'map(select(.name == "mkdir"))[0].args[0]' | jq -r .)"
+	expect_equal "\"$work/\\\"new\"" "$(query 'map(select(.type == "syscall" and (.name | test("mkdir"))))[0].args[-2]' | jq -r .)"
 	trace --all -e chdir sh -c '(cd /dev)'
 	expect_line 'chdir("/dev") = 0'
 	mkdir $cgroup
