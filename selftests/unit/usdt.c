@@ -61,6 +61,26 @@ static const struct {
 	{ "4@(%rax,%rbx,3)" },
 };
 
+static const struct {
+	const char *text;
+	struct ktrace_arg arg;
+} arm64_forms[] = {
+	{ "-4@x19", REGISTER(19, 4, .is_signed = true) },
+	{ "8@w2", REGISTER(2, 4) },
+	{ "8@sp", REGISTER(31, 8) },
+	{ "8@xzr", CONSTANT(.size = 8) },
+	{ "-4@-5", CONSTANT(.size = 4, .is_signed = true, .value = -5) },
+	{ "2@[x1]", MEMORY(1, 2) },
+	{ "8@[sp, 24]", MEMORY(31, 8, .value = 24) },
+	{ "8@[x29, #-8]", MEMORY(29, 8, .value = -8) },
+	{ "4@[x0, x3, lsl 2]", MEMORY(0, 4, .scaled = 3, .scale = 4) },
+	{ "4@[x0, #:lo12:known+4]", MEMORY(32, 4, .value = VARIABLE + 4 - SITE) },
+	{ "4@[x0, #:lo12:unknown]" },
+	{ "4@[x0, w3, sxtw 2]" },
+	{ "8@x31" },
+	{ "8f@v0" },
+};
+
 static uint64_t find(void *context, const char *name, size_t length)
 {
 	return length == strlen("known") && !memcmp(name, "known", length) ? VARIABLE : 0;
@@ -82,6 +102,21 @@ static void each_form_is_located(void **state)
 		assert_int_equal(locate(text, args), 3);
 		if (memcmp(&args[1], &forms[i].arg, sizeof(*args)) != 0)
 			fail_msg("%s is misread", forms[i].text);
+		free(text);
+	}
+}
+
+static void each_form_of_arm64_is_located(void **state)
+{
+	struct ktrace_arg args[KTRACE_MAX_ARGS];
+
+	for (size_t i = 0; i < ARRAY_SIZE(arm64_forms); i++) {
+		char *text = ktrace_format("1@1 %s 1@[x0, 1]", arm64_forms[i].text);
+		struct ktrace_usdt usdt = { SITE, 0, "p", "n", text, KTRACE_ARM64 };
+
+		assert_int_equal(ktrace_usdt_locate_args(&usdt, find, NULL, args), 3);
+		if (memcmp(&args[1], &arm64_forms[i].arg, sizeof(*args)) != 0)
+			fail_msg("%s is misread", arm64_forms[i].text);
 		free(text);
 	}
 }
@@ -176,6 +211,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_form_is_located),
+		cmocka_unit_test(each_form_of_arm64_is_located),
 		cmocka_unit_test(bad_lists_are_refused),
 		cmocka_unit_test(notes_follow_a_moved_file),
 		cmocka_unit_test(damaged_notes_are_harmless),
