@@ -124,6 +124,15 @@ __asm__(".pushsection .text\n"
 #endif
 long locks(long *counter);
 
+static int has_trap(const void *function)
+{
+#ifdef __aarch64__
+	return *(const volatile unsigned int *)function >> 21 == 0x6a1;
+#else
+	return *(const volatile unsigned char *)function == 0xcc;
+#endif
+}
+
 static void run_loop(long count)
 {
 	for (long i = 0; i < count; i++) {
@@ -256,7 +265,7 @@ static void run_serve(long count)
 		if (!strcmp(line, "exec\n"))
 			run_exec(0);
 		run_loop(1);
-		printf("%s %d\n", *(volatile unsigned char *)twice == 0xcc ? "trap" : "clean",
+		printf("%s %d\n", has_trap(twice) ? "trap" : "clean",
 		       calls_tick_semaphore);
 		fflush(stdout);
 	}
