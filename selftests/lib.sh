@@ -18,6 +18,11 @@ only_on() {
 	[[ $HOSTTYPE == "$1" ]] || skip "only on $1: $2"
 }
 
+# by_arch X86_64 ARM64: prints the word for this machine.
+by_arch() {
+	if [[ $HOSTTYPE == x86_64 ]]; then echo "$1"; else echo "$2"; fi
+}
+
 expect_equal() {
 	[[ $1 == "$2" ]] || fail "expected '$1', got '$2'"
 }

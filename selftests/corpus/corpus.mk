@@ -20,6 +20,7 @@ build/corpus/%: $(corpus_sources)
 guest-corpus: guest
 	@$(MAKE) -s $(corpus_modules)/variants \
 		$(if $(filter debug,$(KERNEL)),,build/modules/$(KERNEL)/kernel.sites)
+	+@$(if $(cross),$(guest_make) selftests)
 
 $(corpus_modules)/variants: $(corpus_sources) $(corpus_modules)/ktrace_variant.ko
 	CFLAGS= TRIPLET=$(cross:%=aarch64-linux-gnu) KDIR=$$(tools/vm/fetch-kernel $(KERNEL))/build \

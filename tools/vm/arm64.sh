@@ -5,7 +5,8 @@
 # What the guest runs, and what the tools are built against.
 arm64_packages=(
 	bash dash coreutils diffutils findutils grep sed mawk tar gzip util-linux mount procps kmod
-	busybox-static libc-bin base-passwd netbase jq strace git python3 linux-perf bpftrace
+	busybox-static libc-bin base-passwd netbase binutils perl jq strace git python3
+	linux-perf bpftrace
 	libc6-dev libc6-dbg libbpf-dev libelf-dev libdw-dev libdebuginfod-dev libcapstone-dev
 	libiberty-dev libjson-c-dev libxxhash-dev libzstd-dev zlib1g-dev libcmocka-dev systemtap-sdt-dev
 )
