@@ -9,6 +9,8 @@
 #include "kmod/probe.h"
 #include "kmod/programs.h"
 
+#define TALLY_BATCH 16
+
 static LIST_HEAD(watchers);
 
 static const struct ktrace_provider *const providers[KTRACE_PROBE_KINDS] = {
@@ -48,6 +50,8 @@ static void free_site(struct ktrace_site *site)
 {
 	xa_erase(&site->probe->session->sites, site->id);
 	list_del(&site->sibling);
+	if (!site->probe->places[site->place].module)
+		return;
 	kfree(site->symbol);
 	kfree(site);
 }
@@ -60,7 +64,7 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 
 	if (session->next_site - KTRACE_FIRST_SITE >= KTRACE_MAX_SITES)
 		return NULL;
-	site = kmalloc(sizeof(*site), KTRACE_GFP);
+	site = place->module ? kmalloc(sizeof(*site), KTRACE_GFP) : &probe->own_sites[index];
 	if (!site)
 		return NULL;
 	*site = (struct ktrace_site){
@@ -166,7 +170,9 @@ static void free_probe(struct ktrace_probe *probe)
 	xa_erase(&probe->session->probes, probe->id);
 	if (probe->places)
 		ktrace_places_free(probe->places, probe->place_count);
-	free_percpu(probe->tally);
+	kvfree(probe->own_sites);
+	if (!(probe->id % TALLY_BATCH))
+		free_percpu(probe->tally);
 	kfree(probe);
 }
 
@@ -197,6 +203,18 @@ static int arm_probe(struct ktrace_probe *probe)
 	}
 	mutex_unlock(&ktrace_sites_lock);
 	return error;
+}
+
+/* The per-CPU allocator is slow, so the first of each batch of probes gets the tallies of all. */
+static struct ktrace_tally __percpu *new_tally(struct ktrace_session *session)
+{
+	const struct ktrace_probe *previous;
+
+	if (!(session->probe_count % TALLY_BATCH))
+		return __alloc_percpu_gfp(TALLY_BATCH * sizeof(struct ktrace_tally),
+					  __alignof__(struct ktrace_tally), KTRACE_GFP);
+	previous = xa_load(&session->probes, session->probe_count - 1);
+	return previous->tally + 1;
 }
 
 int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *attach)
@@ -231,7 +249,9 @@ int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *at
 	*probe = (struct ktrace_probe){
 		.session = session,
 		.program = program,
-		.tally = alloc_percpu_gfp(struct ktrace_tally, KTRACE_GFP),
+		.tally = new_tally(session),
+		.own_sites = kvmalloc_array(attach->place_count, sizeof(struct ktrace_site),
+					    KTRACE_GFP),
 		.kind = attach->kind,
 		.id = session->probe_count,
 		.places = places,
@@ -239,7 +259,8 @@ int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *at
 		.sites = LIST_HEAD_INIT(probe->sites),
 		.watch = LIST_HEAD_INIT(probe->watch),
 	};
-	if (!probe->tally || xa_insert(&session->probes, probe->id, probe, GFP_KERNEL)) {
+	if (!probe->tally || !probe->own_sites ||
+	    xa_insert(&session->probes, probe->id, probe, GFP_KERNEL)) {
 		free_probe(probe);
 		return -ENOMEM;
 	}
@@ -323,10 +344,10 @@ void ktrace_probes_free(struct ktrace_session *session)
 	struct ktrace_probe *probe;
 	unsigned long id;
 
+	xa_destroy(&session->sites);
 	xa_for_each(&session->probes, id, probe)
 		free_probe(probe);
 	xa_destroy(&session->probes);
-	xa_destroy(&session->sites);
 }
 
 void ktrace_probes_enter_module(struct ktrace_module *module)

@@ -22,6 +22,7 @@ struct ktrace_probe {
 	/* Under ktrace_sites_lock. */
 	struct ktrace_checked_place *places;
 	u32 place_count;
+	struct ktrace_site *own_sites; /* one for each place, unless that is in a module */
 	struct list_head sites;
 	struct list_head watch; /* on a list while it is attached and has places in modules */
 	u64 provider_misses;

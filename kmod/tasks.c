@@ -11,7 +11,8 @@
 #include "kmod/tracepoint.h"
 #include "kmod/wait.h"
 
-#define RESERVE 512
+/* Half of it covers the forks that can come before a refill does. */
+#define RESERVE (192 + 8 * num_possible_cpus())
 
 struct hlist_head ktrace_task_table[1 << KTRACE_TASK_HASH_BITS];
 unsigned long ktrace_confined_sessions __read_mostly;

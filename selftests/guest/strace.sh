@@ -47,6 +47,7 @@ test_options_print_as_under_strace() {
 	differ 100 -v -s 8 -x -n "$programs/calls"
 	differ 100 -y -e 'trace=!%memory' -e read=4 -e write=4 "$programs/calls"
 	differ 100 -xx -Z -e signal=USR1 -e raw=/^set -e verbose='!%desc' "$programs/calls32"
+	differ 100 -X raw -e 'trace=!fcntl,capget,futex' "$programs/calls"
 	differ 100 -X verbose -qq -e trace=file -P /dev/null -P /none "$programs/calls"
 }
 

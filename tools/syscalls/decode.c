@@ -155,7 +155,7 @@ static void put_raw(struct ktrace_view *view, const uint64_t *slots, unsigned in
 		ktrace_text_hex(view->text, slots[i]);
 	}
 	view->manner |= KTRACE_RAW;
-	view->has_more = true;
+	view->has_more = !(view->syscall->traits & KTRACE_CALL_EXITS);
 }
 
 static void put_early_args(struct ktrace_view *view)

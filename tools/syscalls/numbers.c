@@ -279,6 +279,8 @@ void ktrace_print_explained(struct ktrace_view *view, const struct ktrace_shape 
 			    uint64_t value)
 {
 	const struct ktrace_shape *meaning = shape->members->shape;
+	const struct ktrace_call_style *style = view->style;
+	struct ktrace_call_style named = *style;
 
 	ktrace_put_value(view, shape->target, value);
 	if (!value && (meaning->print == ktrace_print_signal ||
@@ -287,6 +289,10 @@ void ktrace_print_explained(struct ktrace_view *view, const struct ktrace_shape 
 		return;
 	put(view, " (");
 	ktrace_text_string(view->text, shape->members->name);
+	/* The number has been shown, whatever the style. */
+	named.naming = KTRACE_NAMING_NAMES;
+	view->style = &named;
 	ktrace_put_value(view, meaning, value);
+	view->style = style;
 	put(view, ")");
 }

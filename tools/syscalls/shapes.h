@@ -89,6 +89,8 @@ void ktrace_put_quoted(struct ktrace_view *view, const void *bytes, size_t size,
 /* Puts up to the style's limit of @size bytes, and dots for the rest. */
 void ktrace_put_limited(struct ktrace_view *view, const void *bytes, size_t size,
 			enum ktrace_hex hex);
+/* @member is the name of the structure's member that it is, if any. */
+void ktrace_put_inet6_address(struct ktrace_view *view, const void *bytes, const char *member);
 void ktrace_put_hardware_address(struct ktrace_view *view, const void *bytes, size_t size);
 void ktrace_put_netlink(struct ktrace_view *view, const char *bytes, size_t size, int protocol);
 void ktrace_put_date(struct ktrace_view *view, int64_t seconds, uint64_t part, int digits);

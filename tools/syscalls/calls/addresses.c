@@ -39,9 +39,63 @@ static void print_interface(struct ktrace_view *view, const struct ktrace_shape 
 	}
 }
 
+/* As ktrace_name_begin(), for what is in the network's byte order. */
+static bool begin_converted(struct ktrace_view *view, const void *bytes, size_t size)
+{
+	if (view->style->naming == KTRACE_NAMING_NAMES)
+		return true;
+	ktrace_put_quoted(view, bytes, size, KTRACE_HEX_ALWAYS);
+	if (view->style->naming == KTRACE_NAMING_BOTH)
+		put(view, " /* ");
+	return view->style->naming == KTRACE_NAMING_BOTH;
+}
+
+static void put_converted(struct ktrace_view *view, const void *bytes, size_t size)
+{
+	uint32_t value = ktrace_load(bytes, size, false);
+
+	if (!begin_converted(view, bytes, size))
+		return;
+	ktrace_text_string(view->text, size == sizeof(uint16_t) ? "htons(" : "htonl(");
+	ktrace_text_unsigned(view->text, size == sizeof(uint16_t) ? ntohs(value) : ntohl(value));
+	put(view, ")");
+	ktrace_name_end(view);
+}
+
+static void put_dotted(struct ktrace_view *view, int family, const void *bytes)
+{
+	char text[INET6_ADDRSTRLEN];
+
+	inet_ntop(family, bytes, text, sizeof(text));
+	ktrace_put_quoted(view, text, strlen(text), 0);
+}
+
 static void print_inet(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)
 {
-	putf(view, "inet_addr(\"%s\")", inet_ntoa((struct in_addr){ value }));
+	struct in_addr address = { value };
+
+	if (!begin_converted(view, &address, sizeof(address)))
+		return;
+	put(view, "inet_addr(");
+	put_dotted(view, AF_INET, &address);
+	put(view, ")");
+	ktrace_name_end(view);
+}
+
+void ktrace_put_inet6_address(struct ktrace_view *view, const void *bytes, const char *member)
+{
+	bool is_named = view->style->naming == KTRACE_NAMING_NAMES;
+
+	if (member && !is_named)
+		putf(view, "%s=", member);
+	if (!begin_converted(view, bytes, sizeof(struct in6_addr)))
+		return;
+	put(view, "inet_pton(AF_INET6, ");
+	put_dotted(view, AF_INET6, bytes);
+	if (member && is_named)
+		putf(view, ", &%s", member);
+	put(view, ")");
+	ktrace_name_end(view);
 }
 
 const struct ktrace_shape ktrace_interface_shape = { print_interface, BYTES(4) };
@@ -68,12 +122,13 @@ static void put_inet6(struct ktrace_view *view, const struct sockaddr_in6 *addre
 {
 	bool is_local = IN6_IS_ADDR_LINKLOCAL(&address->sin6_addr) ||
 			IN6_IS_ADDR_MC_LINKLOCAL(&address->sin6_addr);
-	char text[INET6_ADDRSTRLEN];
 
-	putf(view,
-	     ", sin6_port=htons(%u), sin6_flowinfo=htonl(%u), inet_pton(AF_INET6, \"%s\", &sin6_addr)",
-	     ntohs(address->sin6_port), ntohl(address->sin6_flowinfo),
-	     inet_ntop(AF_INET6, &address->sin6_addr, text, sizeof(text)));
+	put(view, ", sin6_port=");
+	put_converted(view, &address->sin6_port, sizeof(address->sin6_port));
+	put(view, ", sin6_flowinfo=");
+	put_converted(view, &address->sin6_flowinfo, sizeof(address->sin6_flowinfo));
+	put(view, ", ");
+	ktrace_put_inet6_address(view, &address->sin6_addr, "sin6_addr");
 	if (size < sizeof(*address))
 		return;
 	put(view, ", sin6_scope_id=");
@@ -112,8 +167,10 @@ static void put_address(struct ktrace_view *view, const void *bytes, size_t size
 	if (family == AF_UNIX && rest) {
 		put_local(view, address.local.sun_path, MIN(rest, sizeof(address.local.sun_path)));
 	} else if (family == AF_INET && size >= sizeof(address.inet)) {
-		putf(view, ", sin_port=htons(%u), sin_addr=inet_addr(\"%s\")",
-		     ntohs(address.inet.sin_port), inet_ntoa(address.inet.sin_addr));
+		put(view, ", sin_port=");
+		put_converted(view, &address.inet.sin_port, sizeof(address.inet.sin_port));
+		put(view, ", sin_addr=");
+		ktrace_put_object(view, INET_ADDRESS, &address.inet.sin_addr);
 	} else if (family == AF_INET6 && size >= offsetof(struct sockaddr_in6, sin6_scope_id)) {
 		put_inet6(view, &address.inet6, size);
 	} else if (family == AF_NETLINK && size >= sizeof(address.netlink)) {

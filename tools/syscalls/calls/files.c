@@ -101,7 +101,8 @@ static void print_attribute(struct ktrace_view *view, const struct ktrace_shape 
 
 	if (shape->is_late && !view->frame[shape->length])
 		ktrace_put_address(view, value);
-	else if (bytes && !bytes[length - 1] && view->style->hex != KTRACE_HEX_BINARY)
+	else if (bytes && !bytes[length - 1] && view->style->hex != KTRACE_HEX_BINARY &&
+		 view->style->hex != KTRACE_HEX_ALWAYS)
 		ktrace_put_quoted(view, bytes, length - 1, 0);
 	else
 		ktrace_print_buffer(view, shape, value);
@@ -220,7 +221,7 @@ const struct ktrace_description ktrace_file_calls[] = {
 	CALL(dup3, ON_FD, ARGS(FD, FD, FLAGS(open)), NEW_FD),
 	CALL(pipe, ON_FD, ARGS(ARRAY(FD, .count = 2, LATE))),
 	CALL(pipe2, ON_FD, ARGS(ARRAY(FD, .count = 2, LATE), FLAGS(open))),
-	CALL(memfd_create, ON_FD, ARGS(PATH, FLAGS(memfd)), NEW_FD),
+	CALL(memfd_create, ON_FD, ARGS(STRING, FLAGS(memfd)), NEW_FD),
 	CALL(memfd_secret, ON_FD, ARGS(FLAGS(open)), NEW_FD),
 
 	CALL(read, READS, ARGS(FD, DATA_OUT(2), ULONG)),

@@ -62,29 +62,25 @@ static void print_output_modes(struct ktrace_view *view, const struct ktrace_sha
 	} delays[] = { { "NL", NLDLY }, { "CR", CRDLY }, { "TAB", TABDLY },
 		       { "BS", BSDLY }, { "VT", VTDLY }, { "FF", FFDLY } };
 
-	if (!ktrace_name_begin(view, 'x', value))
-		return;
 	for (size_t i = 0; i < ARRAY_SIZE(delays); i++) {
-		unsigned int mask = delays[i].mask;
+		unsigned int mask = delays[i].mask, delay = value & mask;
 
-		if (mask == TABDLY && (value & mask) == XTABS)
-			put(view, "XTABS|");
-		else
-			putf(view, "%s%u|", delays[i].name,
-			     (unsigned int)(value & mask) >> __builtin_ctz(mask));
+		if (ktrace_name_begin(view, 'x', delay)) {
+			if (mask == TABDLY && delay == XTABS)
+				put(view, "XTABS");
+			else
+				putf(view, "%s%u", delays[i].name, delay >> __builtin_ctz(mask));
+			ktrace_name_end(view);
+		}
+		put(view, "|");
 		value &= ~mask;
 	}
-	put_fields(view, NAMES(terminal_output), value);
-	ktrace_name_end(view);
+	print_modes(view, shape, value);
 }
 
 static void print_control_modes(struct ktrace_view *view, const struct ktrace_shape *shape,
 				uint64_t value)
 {
-	if (view->style->naming != KTRACE_NAMING_NAMES) {
-		print_modes(view, shape, value);
-		return;
-	}
 	ktrace_put_enum(view, NAMES(terminal_speed), value & CBAUD);
 	put(view, "|");
 	if (value & CIBAUD) {
@@ -93,7 +89,7 @@ static void print_control_modes(struct ktrace_view *view, const struct ktrace_sh
 	}
 	ktrace_put_enum(view, NAMES(terminal_size), value & CSIZE);
 	put(view, "|");
-	put_fields(view, shape->names, value & ~(CBAUD | CIBAUD | CSIZE));
+	print_modes(view, shape, value & ~(CBAUD | CIBAUD | CSIZE));
 }
 
 static void print_keys(struct ktrace_view *view, const struct ktrace_shape *shape,
@@ -232,7 +228,8 @@ static const struct ktrace_variant requests[] = {
 	ON(BLKROSET, IN(INT)), ON(BLKROTATIONAL, OUT(UNSIGNED(2))), ON(BLKDISCARDZEROES, OUT(UINT)),
 	ON(RNDGETENTCNT, OUT(INT)),
 
-	ON(NS_GET_USERNS), ON(NS_GET_PARENT), ON(NS_GET_OWNER_UID, OUT(ID_OF(4))),
+	WHEN(NS_GET_USERNS, IOCTL(), NEW_FD), WHEN(NS_GET_PARENT, IOCTL(), NEW_FD),
+	ON(NS_GET_OWNER_UID, OUT(ID_OF(4))),
 	WHEN(NS_GET_NSTYPE, IOCTL(), EXPLAINED(INT, "", FLAGS(unshare))),
 
 	SETTING(FLAGS, ifr_flags, FLAGS_OF(2, interface)), SETTING(MTU, ifr_mtu, INT),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Netlink's messages: all headers, and the bodies that tell of links, addresses and routes. */
-#include <arpa/inet.h>
 #include <linux/rtnetlink.h>
+#include <netinet/in.h>
 #include <sys/param.h>
 
 #include "syscalls/shapes.h"
@@ -132,8 +132,6 @@ static void put_items(struct ktrace_view *view, const struct context *context, c
 static void put_attribute_value(struct ktrace_view *view, const struct ktrace_shape *shape,
 				const char *bytes, size_t size)
 {
-	char address[INET6_ADDRSTRLEN];
-
 	if (shape == &text)
 		ktrace_put_limited(view, bytes, size - !bytes[size - 1], 0);
 	else if (shape == &hardware_address)
@@ -141,8 +139,7 @@ static void put_attribute_value(struct ktrace_view *view, const struct ktrace_sh
 	else if (shape == &network_address && size == sizeof(struct in_addr))
 		ktrace_put_object(view, INET_ADDRESS, bytes);
 	else if (shape == &network_address && size == sizeof(struct in6_addr))
-		putf(view, "inet_pton(AF_INET6, \"%s\")",
-		     inet_ntop(AF_INET6, bytes, address, sizeof(address)));
+		ktrace_put_inet6_address(view, bytes, NULL);
 	else if (shape && shape != &network_address &&
 		 size >= ktrace_shape_size(shape, view->model))
 		ktrace_put_object(view, shape, bytes);

@@ -20,10 +20,12 @@ static void print_limit(struct ktrace_view *view, const struct ktrace_shape *sha
 			putf(view,
 			     view->style->naming ? " /* RLIM%s_INFINITY */" : "RLIM%s_INFINITY",
 			     size == 8 ? "64" : "");
-	} else if (value > 1024 && value % 1024 == 0 &&
-		   view->style->naming == KTRACE_NAMING_NAMES) {
-		ktrace_text_unsigned(view->text, value / 1024);
-		put(view, "*1024");
+	} else if (value > 1024 && value % 1024 == 0) {
+		if (ktrace_name_begin(view, 'd', value)) {
+			ktrace_text_unsigned(view->text, value / 1024);
+			put(view, "*1024");
+			ktrace_name_end(view);
+		}
 	} else {
 		ktrace_text_unsigned(view->text, value);
 	}

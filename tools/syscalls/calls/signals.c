@@ -54,7 +54,10 @@ static void print_signals(struct ktrace_view *view, const struct ktrace_shape *s
 	}
 	put(view, "[");
 	while (set) {
-		put_short_name(view->text, __builtin_ctzll(set) + 1);
+		if (ktrace_name_begin(view, 'd', __builtin_ctzll(set) + 1)) {
+			put_short_name(view->text, __builtin_ctzll(set) + 1);
+			ktrace_name_end(view);
+		}
 		set &= set - 1;
 		if (set)
 			put(view, " ");

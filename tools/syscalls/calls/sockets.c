@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <arpa/inet.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/param.h>
@@ -9,6 +8,15 @@
 
 #define TYPE_MASK 0xf
 #define OPTION_BYTES 256
+
+static void print_type(struct ktrace_view *view, const struct ktrace_shape *shape, uint64_t value)
+{
+	ktrace_put_enum(view, NAMES(socket_type), value & TYPE_MASK);
+	if (value & ~TYPE_MASK) {
+		put(view, "|");
+		ktrace_put_flags(view, NAMES(socket), value & ~TYPE_MASK);
+	}
+}
 
 static void print_ethernet(struct ktrace_view *view, const struct ktrace_shape *shape,
 			   uint64_t value)
@@ -54,10 +62,9 @@ static void print_option(struct ktrace_view *view, const struct ktrace_shape *sh
 static void print_group6(struct ktrace_view *view, const struct ktrace_shape *shape,
 			 const void *bytes)
 {
-	char text[INET6_ADDRSTRLEN];
-
-	putf(view, "{inet_pton(AF_INET6, \"%s\", &ipv6mr_multiaddr), ipv6mr_interface=",
-	     inet_ntop(AF_INET6, bytes, text, sizeof(text)));
+	put(view, "{");
+	ktrace_put_inet6_address(view, bytes, "ipv6mr_multiaddr");
+	put(view, ", ipv6mr_interface=");
 	ktrace_put_object(view, INTERFACE, bytes + sizeof(struct in6_addr));
 	put(view, "}");
 }
@@ -133,7 +140,7 @@ static const struct ktrace_shape batched = { MESSAGE(.by_result = true, .in_batc
 #define RECEIVES	(KTRACE_CALL_NET | KTRACE_CALL_READS)
 #define SOCKET(...)	SHAPE(.print = ktrace_print_fd, .capture = ktrace_capture_socket, BYTES(4), \
 			      .is_signed = true, .written = KTRACE_ON_ANY, __VA_ARGS__)
-#define TYPE		SHAPE(FIELD(TYPE_MASK, socket_type, socket))
+#define TYPE		CUSTOM(print_type, BYTES(4))
 #define NEW(protocol)	ARGS(ENUM(family), TYPE, protocol), NEW_FD
 #define PEER(n)		SOCKADDR(n, LATE), CHANGED(INT)
 #define DATA		PAYLOAD(2, LATE, .by_result = true)
