@@ -94,6 +94,8 @@ test_returns_after_tail_calls() {
 	trace "uretprobe:$calls:jumps_"{inside,to_libc,by_pointer} -- "$calls" shapes
 	expect_equal '[42,6,null]' "$(query 'map(select(.type == "return").ret)')"
 	expect_in "$work/err" 'jumps_by_pointer can end in a jump .* with no value'
+	trace uretprobe::jumps_by_pointer -- "$bin/marks-gcc-O2"
+	expect_equal -9 "$(query '.[0].ret')"
 }
 
 test_returns_of_deep_recursion() {
@@ -141,8 +143,10 @@ test_usdt_arguments() {
 }
 
 test_library_that_is_loaded_later() {
-	trace uprobe:libplugin:plugin_step usdt:libplugin:plugin:step -- "$calls" plugin 5
-	expect_hits '[10,10]'
+	trace uprobe:libplugin:plugin_step usdt:libplugin:plugin:step uretprobe:libplugin:plugin_jumps \
+		-- "$calls" plugin 5
+	expect_hits '[10,10,2]'
+	expect_equal '[105,105]' "$(query 'map(.ret // empty)')"
 }
 
 test_first_instruction_children_and_exec() {

@@ -38,6 +38,17 @@ static inline __attribute__((always_inline)) void at_many_sites(int n)
 	DTRACE_PROBE1(marks, many, n);
 }
 
+KEEP long negate(long n)
+{
+	return -n;
+}
+
+/* Nothing in this program unwinds or switches stacks, so this jump is safe to follow. */
+KEEP long jumps_by_pointer(long (*function)(long), long n)
+{
+	return function(n);
+}
+
 int main(int argc, char **argv)
 {
 	static const int numbers[] = { 1, -2, 3, -4 };
@@ -60,5 +71,5 @@ int main(int argc, char **argv)
 	puts("[\"other:twelve\",[1,2,3,4,5,6,7,8,9,10,11,-1]]");
 	DTRACE_PROBE(other, none);
 	puts("[\"other:none\",[]]");
-	return 0;
+	return jumps_by_pointer(negate, 9) + 9;
 }

@@ -13,8 +13,20 @@ KEEP void plugin_step(long n)
 		DTRACE_PROBE1(plugin, step, n);
 }
 
+KEEP long plugin_value(long n)
+{
+	return n + 100;
+}
+
+/* It jumps by way of the PLT. */
+KEEP long plugin_jumps(long n)
+{
+	return plugin_value(n);
+}
+
 void plugin_run(long count)
 {
+	plugin_jumps(count);
 	while (count--)
 		plugin_step(count);
 }

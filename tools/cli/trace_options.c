@@ -15,6 +15,9 @@ static const char help[] =
 	"  kprobe:[MODULE:]FILE.c:LINE         each copy of a statement\n"
 	"  kretprobe:[MODULE:]FUNCTION         its return, with the value and the duration\n"
 	"  syscall:NAME                        a whole syscall, when it ends\n"
+	"  uprobe:FILE:FUNCTION[+OFFSET]       the same in a program or a library, such as libc\n"
+	"  uretprobe:FILE:FUNCTION             its return\n"
+	"  usdt:FILE:[PROVIDER:]NAME           a probe that the program's authors left in it\n"
 	"\n"
 	"Options:\n"
 	"  -p, --pid PID       trace this process's tree, until the process ends\n"
@@ -27,7 +30,7 @@ static const char help[] =
 
 	"      --plain         probe a function's symbol alone, not its inlined copies and loops\n"
 	"      --require-complete  fail unless every call of each function will be seen\n"
-	"      --no-wait       lose syscalls rather than make their task wait for the output\n"
+	"      --no-wait       lose events rather than make their task wait for the output\n"
 	"  -b, --buffer SIZE   each CPU's ring: a power of two from 4K to 1G (4M)\n";
 
 enum {

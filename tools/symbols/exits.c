@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/exits.h"
 
-#include <dlfcn.h>
 #include <dwarf.h>
 #include <gnu/lib-names.h>
 
 #include "base/pattern.h"
 #include "symbols/body.h"
 #include "symbols/breakpoint.h"
+#include "symbols/isa.h"
 #include "symbols/libraries.h"
 #include "symbols/reach.h"
 
@@ -35,34 +35,51 @@ static bool is_listed(const char *name, const char *const *patterns, size_t coun
 	return false;
 }
 
-/* A program that needs no library but libc and none of its hazards has all of its code in view. */
-static bool is_plain_program(const struct ktrace_image *image)
+static bool needs_only_libc(const struct ktrace_image *image)
 {
 	struct ktrace_strings needed = {}, own = {};
-	bool is_plain;
+	bool is_so;
 
 	ktrace_library_read_dynamic(image, DT_NEEDED, &needed);
 	ktrace_library_read_dynamic(image, DT_SONAME, &own);
-	is_plain = ktrace_image_section_named(image, ".interp") && !own.count && needed.count == 1;
-	ktrace_array_for_each(reloc, &image->relocs)
-		if (is_plain && reloc->import)
-			is_plain = !is_listed(reloc->import, hazards, ARRAY_SIZE(hazards));
+	is_so = ktrace_image_section_named(image, ".interp") && !own.count;
+	ktrace_array_for_each(name, &needed)
+		is_so &=
+			!strcmp(*name, LIBC_SO) || !strcmp(*name, LIBM_SO) || !strcmp(*name, LD_SO);
 	ktrace_strings_free(&needed);
 	ktrace_strings_free(&own);
-	return is_plain;
+	return is_so;
+}
+
+/* All that such a program can run is in view, and none of it unwinds or switches stacks. */
+static bool is_plain_program(const struct ktrace_image *image)
+{
+	const struct ktrace_isa *isa = ktrace_isa_of(image);
+
+	if (!isa->may_switch_stacks || ktrace_image_section_named(image, ".gcc_except_table") ||
+	    !needs_only_libc(image))
+		return false;
+	ktrace_array_for_each(reloc, &image->relocs)
+		if (reloc->import && is_listed(reloc->import, hazards, ARRAY_SIZE(hazards)))
+			return false;
+	ktrace_array_for_each(section, &image->sections)
+		if (section->code && section->bytes &&
+		    isa->may_switch_stacks(section->bytes, section->size))
+			return false;
+	return true;
 }
 
 static bool can_follow(struct ktrace_image *image, const struct ktrace_code_insn *jump)
 {
 	const struct ktrace_reloc *slot = ktrace_insn_slot(image, jump);
 
-	if (!slot)
-		return false;
 	/* This is how libc reaches its own string functions. */
-	if (!slot->import)
-		return jump->target;
-	return dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), slot->import) &&
-	       (is_listed(slot->import, leaves, ARRAY_SIZE(leaves)) || is_plain_program(image));
+	if (slot && !slot->import && jump->target)
+		return true;
+	if (slot && slot->import && ktrace_libc_find(slot->import) &&
+	    is_listed(slot->import, leaves, ARRAY_SIZE(leaves)))
+		return true;
+	return is_plain_program(image);
 }
 
 /* Returns 1 if the stack is as the call left it, 0 if it is not, and -1 if unknown. */
@@ -147,7 +164,7 @@ static void add_exits(struct ktrace_exits *exits, const struct ktrace_reach *rea
 		const struct ktrace_code_insn *insn = &node->insn;
 		const struct ktrace_extent *extent = ktrace_reach_extent(reach, insn->address);
 
-		/* A symbol that states no size leaves its code running on past the end. */
+		/* It runs on into code that nothing tells the bounds of. */
 		if (node->ins && !node->outs &&
 		    (ktrace_insn_runs_on(insn) || insn->op == KTRACE_INSN_UNKNOWN))
 			exits->lacking = insn->address;

@@ -85,10 +85,9 @@ bool ktrace_flow_add_edge(struct ktrace_flow *flow, int from, uint64_t address, 
 
 bool ktrace_flow_names(const struct ktrace_flow *flow, uint64_t address)
 {
-	ktrace_array_for_each(node, &flow->nodes)
-		if (node->insn.data == address)
-			return true;
-	return false;
+	size_t rank = ktrace_array_rank(&flow->named, address);
+
+	return rank < flow->named.count && flow->named.items[rank] == address;
 }
 
 bool ktrace_flow_follow_table(struct ktrace_flow *flow, int from, uint64_t table)
@@ -204,6 +203,10 @@ bool ktrace_flow_connect(struct ktrace_flow *flow, uint64_t entry)
 {
 	bool *followed = ktrace_calloc(flow->nodes.count, sizeof(*followed));
 
+	ktrace_array_for_each(node, &flow->nodes)
+		if (node->insn.data)
+			*ktrace_array_add(&flow->named) = node->insn.data;
+	ktrace_array_sort(&flow->named, ktrace_address_compare);
 	flow->entry = ktrace_flow_find(flow, entry);
 	ktrace_flow_add_edge(flow, KTRACE_OUTSIDE, entry, true);
 	for (size_t i = 0; i < flow->edges.count; i++) {
@@ -221,6 +224,7 @@ void ktrace_flow_free(struct ktrace_flow *flow)
 {
 	free(flow->nodes.items);
 	free(flow->edges.items);
+	free(flow->named.items);
 }
 
 int ktrace_flow_next(const struct ktrace_flow *flow, int node)

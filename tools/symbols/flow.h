@@ -27,6 +27,7 @@ struct ktrace_flow {
 	struct ktrace_image *image;
 	KTRACE_ARRAY(struct ktrace_node) nodes; /* by address */
 	KTRACE_ARRAY(struct ktrace_edge) edges;
+	KTRACE_ARRAY(uint64_t) named; /* the data that its instructions name, sorted */
 	int entry;
 	bool undecoded; /* some instruction is unknown, so those after it may be misread */
 };

@@ -2,9 +2,9 @@
 #include "symbols/ifunc.h"
 
 #include <dlfcn.h>
-#include <gnu/lib-names.h>
 #include <string.h>
 
+#include "symbols/libraries.h"
 #include "symbols/reach.h"
 
 #define VDSO_PREFIX "__vdso_"
@@ -21,7 +21,7 @@ static uint64_t *find(const struct ktrace_choices *choices, uint64_t address)
 /* What ktrace's own libc has chosen, as the best guess at what other processes do; or zero. */
 static uint64_t own_choice(const char *name)
 {
-	const uint8_t *code = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
+	const uint8_t *code = ktrace_libc_find(name);
 	Dl_info library;
 
 	return code && dladdr(code, &library) ? code - (const uint8_t *)library.dli_fbase : 0;

@@ -30,6 +30,8 @@ struct ktrace_isa {
 	bool (*takes_probe)(struct ktrace_image *image, const struct ktrace_code_insn *insn);
 	bool (*is_emulated)(const uint8_t *code, const struct ktrace_code_insn *insn);
 	bool (*is_idle)(const uint8_t *code, const struct ktrace_code_insn *insn);
+	/* NULL if that cannot be told; or whether some of @code may switch to another stack. */
+	bool (*may_switch_stacks)(const uint8_t *code, size_t size);
 
 	/* NULL, or adds the kernel's notes that only this architecture has. */
 	void (*read_notes)(struct ktrace_image *image);

@@ -2,7 +2,9 @@
 #include "symbols/libraries.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <glob.h>
+#include <gnu/lib-names.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -131,6 +133,11 @@ void ktrace_library_search(const char *name, const struct ktrace_image *program,
 	search_cache(name, root, paths);
 	search_folders(name, LAST_FOLDERS, NULL, root, paths);
 	ktrace_strings_free(&needed);
+}
+
+const void *ktrace_libc_find(const char *name)
+{
+	return dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
 }
 
 void ktrace_strings_free(struct ktrace_strings *strings)

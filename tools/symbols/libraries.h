@@ -24,6 +24,9 @@ void ktrace_library_search(const char *name, const struct ktrace_image *program,
 void ktrace_library_read_dynamic(const struct ktrace_image *program, int64_t tag,
 				 struct ktrace_strings *strings);
 
+/* The function of that name in our own libc, or NULL. */
+const void *ktrace_libc_find(const char *name);
+
 void ktrace_strings_free(struct ktrace_strings *strings);
 
 #endif

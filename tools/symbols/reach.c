@@ -3,6 +3,10 @@
 
 #include <dwarf.h>
 #include <string.h>
+#include <sys/param.h>
+
+#include "symbols/libraries.h"
+#include "symbols/sorted.h"
 
 /* What linkers write: a version, three encodings, a pointer, a count, and pairs of offsets. */
 static const uint8_t table_head[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
@@ -49,14 +53,21 @@ struct ktrace_extent ktrace_extent_at(struct ktrace_image *image, uint64_t addre
 	const struct ktrace_image_symbol *symbol = ktrace_image_symbol_at(image, address);
 	const struct ktrace_section *section = ktrace_image_section_at(image, address);
 	struct ktrace_extent extent = {};
+	size_t next;
 
 	if (!section || !section->code || strstr(section->name, "plt"))
 		return extent;
-	/* A symbol that states no size has 1. */
+	/* A symbol that states no size has 1, and may go on as far as the next. */
 	if (!symbol || symbol->size == 1)
 		extent = find_unwind_entry(image, address);
-	if (symbol && !extent.end)
-		extent = (struct ktrace_extent){ symbol->address, symbol->address + symbol->size };
+	if (!symbol || extent.end)
+		return extent;
+	if (symbol->size > 1)
+		return (struct ktrace_extent){ symbol->address, symbol->address + symbol->size };
+	next = ktrace_array_rank(&image->symbols, address + 1);
+	extent = (struct ktrace_extent){ address, section->address + section->size };
+	if (next < image->symbols.count)
+		extent.end = MIN(extent.end, image->symbols.items[next].address);
 	return extent;
 }
 
@@ -101,6 +112,42 @@ static void run_on(struct ktrace_reach *reach, size_t index)
 	add_extent(reach, next);
 }
 
+/*
+ * A library reaches its own public functions through its PLT. Programs put their
+ * own in place of libc's, but hardly of others. Returns zero for any other jump.
+ */
+static uint64_t pass_through_plt(struct ktrace_image *image, const struct ktrace_code_insn *jump)
+{
+	const struct ktrace_reloc *slot = ktrace_insn_slot(image, jump);
+	uint64_t found = 0;
+	size_t length;
+
+	if (!slot || !slot->import || ktrace_libc_find(slot->import))
+		return 0;
+	length = strlen(slot->import);
+	ktrace_array_for_each(symbol, &image->symbols) {
+		if (!symbol->global || strncmp(symbol->name, slot->import, length) != 0 ||
+		    !strchr("@", symbol->name[length]))
+			continue;
+		if (symbol->indirect || (found && found != symbol->address))
+			return 0;
+		found = symbol->address;
+	}
+	return found;
+}
+
+static void follow_jump(struct ktrace_reach *reach, struct ktrace_code_insn jump)
+{
+	struct ktrace_flow *flow = &reach->flow;
+	uint64_t own;
+
+	if (ktrace_reach_extent(reach, jump.target) || add_extent(reach, jump.target))
+		return;
+	own = pass_through_plt(flow->image, &jump);
+	if (ktrace_reach_extent(reach, own) || add_extent(reach, own))
+		flow->nodes.items[ktrace_flow_find(flow, jump.address)].insn.target = own;
+}
+
 static void follow_jumps(struct ktrace_reach *reach, size_t index, size_t most)
 {
 	struct ktrace_extent extent = reach->extents.items[index];
@@ -112,7 +159,7 @@ static void follow_jumps(struct ktrace_reach *reach, size_t index, size_t most)
 
 		at += insn.size;
 		if (insn.op == KTRACE_INSN_JUMP || insn.op == KTRACE_INSN_BRANCH)
-			add_extent(reach, insn.target);
+			follow_jump(reach, insn);
 		if (insn.op != KTRACE_INSN_NOP)
 			falls = ktrace_insn_runs_on(&insn);
 	}

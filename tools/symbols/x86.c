@@ -333,6 +333,22 @@ static bool is_idle(const uint8_t *code, const struct ktrace_code_insn *insn)
 	       opcode[1] >> 6 == 3;
 }
 
+/* Any bytes that read as a move or an exchange into %rsp, but for the one from %rbp. */
+static bool may_switch_stacks(const uint8_t *code, size_t size)
+{
+	for (const uint8_t *at = code; at + 2 < code + size; at++) {
+		bool to_register = !(at[0] & 4) && (at[2] & 0x38) == 0x20;
+		bool to_operand = !(at[0] & 1) && (at[2] & 0xc7) == 0xc4;
+
+		if ((at[0] & 0xf8) != 0x48 || !memcmp(at, "\x48\x89\xec", 3))
+			continue;
+		if ((at[1] == 0x8b && to_register) || (at[1] == 0x89 && to_operand) ||
+		    (at[1] == 0x87 && (to_register || to_operand)))
+			return true;
+	}
+	return false;
+}
+
 const struct ktrace_isa ktrace_x86_isa = {
 	.decode = decode,
 	.spell = spell,
@@ -343,6 +359,7 @@ const struct ktrace_isa ktrace_x86_isa = {
 	.takes_probe = takes_probe,
 	.is_emulated = is_emulated,
 	.is_idle = is_idle,
+	.may_switch_stacks = may_switch_stacks,
 	.ftrace_section = "__mcount_loc",
 	.nop = { "\x90", 1 },
 	.bug = { "\x0f\x0b", 2 },
