@@ -112,7 +112,7 @@ enum ktrace_op {
 #define KTRACE_EQUAL   (1U << 1)
 #define KTRACE_GREATER (1U << 2)
 #define KTRACE_ALWAYS  (KTRACE_LESS | KTRACE_EQUAL | KTRACE_GREATER)
-#define KTRACE_FATAL   (1U << 4) /* a jump that runs out of budget also stops the session */
+#define KTRACE_FATAL   (1U << 4) /* out of budget, a jump acts as STOP and then END */
 
 /* @mode of the rest. */
 #define KTRACE_SIZE_MASK 3U /* log2 of an integer's bytes */

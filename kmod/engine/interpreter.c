@@ -135,9 +135,10 @@ HANDLER(jump)
 	run->spent += cost_before[insn - program->insns + 1] - cost_before[insn->dst];
 	if (run->spent <= program->budget - cost_before[program->count])
 		return go_to_target(run);
-	if (insn->mode & KTRACE_FATAL)
-		ktrace_host_stop(run->machine->hit);
-	return fault(run, KTRACE_OUTCOME_ABORT);
+	if (!(insn->mode & KTRACE_FATAL))
+		return fault(run, KTRACE_OUTCOME_ABORT);
+	ktrace_host_stop(run->machine->hit);
+	return fault(run, KTRACE_OUTCOME_END);
 }
 
 HANDLER(jump_missing)

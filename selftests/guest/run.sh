@@ -126,6 +126,14 @@ test_only_a_process() {
 	expect_in "$work/out" '^@: 3$'
 }
 
+test_a_map_by_tid_serves_idle_and_dying_tasks() {
+	expect_status 0 ktrace run -e 'k:hrtimer_interrupt, k:exit_task_namespaces { @in[tid] = 1 }
+		kr:hrtimer_interrupt, kr:exit_task_namespaces { @paired[tid == 0] = min(@in[tid]); delete(@in[tid]) }' \
+		-c 'sh -c "/bin/true; sleep 0.1"'
+	expect_in "$work/out" '^@paired\[1\]: '
+	if grep 'has no room' "$work/err"; then fail "an update was lost"; fi
+}
+
 test_task_words_can_run_out() {
 	local script='k:fixture_target { @[tid] = (arg0, comm, comm, comm, comm, comm) }
 		kr:fixture_target { @sum = sum(@[tid].0); delete(@[tid]) }'

@@ -379,7 +379,7 @@ static void fatal_jump_stops_the_session(void **state)
 	assert_int_equal(bench_run(bench, false), KTRACE_OUTCOME_ABORT);
 	assert_false(bench->hit.stopped);
 	assert_null(LOAD(I(JUMP, .mode = KTRACE_ALWAYS | KTRACE_FATAL)));
-	assert_int_equal(bench_run(bench, false), KTRACE_OUTCOME_ABORT);
+	assert_int_equal(bench_run(bench, false), KTRACE_OUTCOME_END);
 	assert_true(bench->hit.stopped);
 }
 

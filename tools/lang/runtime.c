@@ -364,7 +364,9 @@ int ktrace_runtime_take(struct ktrace_runtime *runtime, const struct ktrace_even
 		error = carry_out(runtime, &errand);
 	if (ktrace_text_length(&runtime->out) > BUFFER_BYTES)
 		ktrace_runtime_flush(runtime);
-	if (!error && errand.next != errand.end)
+	/* The budget can run out within a join, and nowhere else within an action. */
+	if (!error && errand.next != errand.end &&
+	    !(errand.action && errand.action->kind == KTRACE_DO_JOIN))
 		return ktrace_fail(-EPROTO, "a record does not fit the script");
 	return error;
 }
