@@ -115,6 +115,12 @@ struct ktrace_event {
  */
 int ktrace_next(struct ktrace_session *session, const struct ktrace_event **event, int timeout_ms);
 
+/*
+ * For less work than that: gets up to @room events that follow the latest at once
+ * and have its task, and returns how many. They take its place, until the next call.
+ */
+size_t ktrace_next_run(struct ktrace_session *session, struct ktrace_event *events, size_t room);
+
 /* Converts a duration from a record. */
 uint64_t ktrace_nanoseconds(const struct ktrace_session *session, uint64_t ticks);
 uint64_t ktrace_ticks_per_second(const struct ktrace_session *session);

@@ -292,6 +292,18 @@ static __attribute__((noinline)) int next_of_all(struct ktrace_session *session,
 	return result;
 }
 
+static bool is_in_run(const struct reader *reader, const struct ktrace_record *record)
+{
+	return record->ticks <= reader->run_end && record->site >= KTRACE_FIRST_SITE;
+}
+
+/* Within a run, time_of() has no limit to apply. */
+static uint64_t time_in_run(const struct reader *reader, const struct ktrace_record *record)
+{
+	return reader->from.nanoseconds +
+	       (int64_t)((int64_t)(record->ticks - reader->from.ticks) * reader->slope);
+}
+
 /* Records come in runs from one ring, which need no look at the others. */
 int ktrace_next(struct ktrace_session *session, const struct ktrace_event **event, int timeout_ms)
 {
@@ -305,17 +317,45 @@ int ktrace_next(struct ktrace_session *session, const struct ktrace_event **even
 		return next_of_all(session, timeout_ms);
 	tail = ring->tail + record->size;
 	record = (const void *)(ring->data + (tail & ring->mask));
-	if (tail == ring->head || record->ticks > reader->run_end ||
-	    record->site < KTRACE_FIRST_SITE)
+	if (tail == ring->head || !is_in_run(reader, record))
 		return next_of_all(session, timeout_ms);
 
 	move_tail(ring, tail);
 	reader->run = record;
-	time = reader->from.nanoseconds +
-	       (int64_t)((int64_t)(record->ticks - reader->from.ticks) * reader->slope);
+	time = time_in_run(reader, record);
 	reader->event.time = MAX(time, reader->event.time);
 	describe(&reader->event, record);
 	return EVENT;
+}
+
+/* The module is not told of the new tail, so all these records stay in the ring. */
+size_t ktrace_next_run(struct ktrace_session *session, struct ktrace_event *restrict events,
+		       size_t room)
+{
+	struct reader *reader = &session->reader;
+	const char *first = (const char *)reader->run, *last = first, *at, *end;
+	uint64_t time = reader->event.time;
+	size_t count = 0;
+
+	if (!first)
+		return 0;
+	end = first + (reader->lent->head - reader->lent->tail);
+	for (at = first + reader->run->size; count < room && at != end; count++) {
+		const struct ktrace_record *record = (const void *)at;
+
+		if (!is_in_run(reader, record))
+			break;
+		time = MAX(time_in_run(reader, record), time);
+		events[count].time = time;
+		events[count].task = reader->event.task;
+		describe(&events[count], record);
+		last = at;
+		at += record->size;
+	}
+	reader->lent->tail += last - first;
+	reader->run = (const void *)last;
+	reader->event.time = time;
+	return count;
 }
 
 uint64_t ktrace_nanoseconds(const struct ktrace_session *session, uint64_t ticks)

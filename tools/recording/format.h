@@ -39,14 +39,23 @@ struct ktrace_block {
 	uint64_t check; /* of the members above: a bad size must not pass for a cut */
 };
 
-/* A block of events is a run of these, each followed by its words. */
+/* A block of events is a run of items, each followed by its words. */
 struct ktrace_item {
 	uint32_t elapsed; /* nanoseconds since the item before */
+	uint32_t site;	  /* or an enum ktrace_item_kind */
 	uint16_t task;	  /* the slot that names it */
 	uint16_t flags;
-	uint32_t site; /* or an enum ktrace_item_kind */
 	uint32_t word_count;
 };
+
+/*
+ * A short item ends after @site, which holds its number of words too. It has the
+ * task of the item before, and no flags.
+ */
+#define KTRACE_ITEM_SHORT (1U << 31)
+#define KTRACE_SHORT_BYTES offsetof(struct ktrace_item, task)
+#define KTRACE_SHORT_SITE_BITS 21
+#define KTRACE_SHORT_WORDS 1023
 
 enum ktrace_item_kind {
 	KTRACE_ITEM_TASK, /* fills its slot with a struct ktrace_task_name */
@@ -58,6 +67,7 @@ enum ktrace_item_kind {
 #define KTRACE_TASK_SLOTS 256
 
 _Static_assert(sizeof(struct ktrace_block) == 24 && sizeof(struct ktrace_item) == 16, "format");
+_Static_assert(KTRACE_LAST_SITE < 1 << KTRACE_SHORT_SITE_BITS, "any site fits a short item");
 _Static_assert((int)KTRACE_ITEM_LOST == KTRACE_NOTICE_LOST && KTRACE_ITEM_DROPPED == 15 &&
 		       KTRACE_FIRST_SITE == 16,
 	       "an event's site is stored as it is");

@@ -172,32 +172,55 @@ int ktrace_playback_next_block(struct ktrace_playback *playback)
 	return 1;
 }
 
+/* Returns the item's words, or NULL if it does not fit the block. */
+static const uint64_t *take_item(struct ktrace_playback *playback, struct ktrace_item *item)
+{
+	size_t left = playback->end - playback->at, size = KTRACE_SHORT_BYTES;
+	const uint64_t *words;
+
+	if (left < size)
+		return NULL;
+	memcpy(item, playback->at, KTRACE_SHORT_BYTES);
+	if (item->site & KTRACE_ITEM_SHORT) {
+		item->task = playback->slot;
+		item->flags = 0;
+		item->word_count = item->site >> KTRACE_SHORT_SITE_BITS & KTRACE_SHORT_WORDS;
+		item->site %= 1 << KTRACE_SHORT_SITE_BITS;
+	} else {
+		size = sizeof(*item);
+		if (left < size)
+			return NULL;
+		memcpy(item, playback->at, sizeof(*item));
+	}
+	if (item->word_count > (left - size) / WORD || item->task >= KTRACE_TASK_SLOTS)
+		return NULL;
+	words = (const void *)(playback->at + size);
+	playback->at = (const char *)(words + item->word_count);
+	playback->slot = item->task;
+	return words;
+}
+
 int ktrace_playback_next_event(struct ktrace_playback *playback)
 {
 	struct ktrace_event *event = &playback->event;
 
 	while (playback->at != playback->end) {
-		const struct ktrace_item *item = (const void *)playback->at;
-		const uint64_t *words = (const void *)(playback->at + sizeof(*item));
-		size_t left = playback->end - playback->at;
+		struct ktrace_item item;
+		const uint64_t *words = take_item(playback, &item);
 
-		if (left < sizeof(*item) || item->word_count > (left - sizeof(*item)) / WORD ||
-		    item->task >= KTRACE_TASK_SLOTS)
+		if (!words)
 			return ktrace_fail(-EBADMSG, "an event does not fit its block");
-		playback->at = (const char *)(words + item->word_count);
-		event->time += item->elapsed;
-
-		if (item->site >= KTRACE_ITEM_DROPPED || item->site == KTRACE_ITEM_LOST) {
-			*event = (struct ktrace_event){ event->time, item->site,
-							item->flags, &playback->tasks[item->task],
-							words,	     item->word_count };
+		event->time += item.elapsed;
+		if (item.site >= KTRACE_ITEM_DROPPED || item.site == KTRACE_ITEM_LOST) {
+			*event = (struct ktrace_event){ event->time, item.site,
+							item.flags,  &playback->tasks[item.task],
+							words,	     item.word_count };
 			return 1;
 		}
-		if (item->site == KTRACE_ITEM_TIME && item->word_count)
+		if (item.site == KTRACE_ITEM_TIME && item.word_count)
 			event->time = words[0];
-		if (item->site == KTRACE_ITEM_TASK &&
-		    item->word_count * WORD >= sizeof(*event->task))
-			memcpy(&playback->tasks[item->task], words, sizeof(*event->task));
+		if (item.site == KTRACE_ITEM_TASK && item.word_count * WORD >= sizeof(*event->task))
+			memcpy(&playback->tasks[item.task], words, sizeof(*event->task));
 	}
 	return 0;
 }

@@ -21,6 +21,7 @@ struct ktrace_playback {
 	char *body; /* with a NUL after it */
 	size_t room;
 	const char *at, *end; /* the items that are left */
+	uint16_t slot;	      /* of the latest */
 	struct ktrace_event event;
 	struct ktrace_task_name tasks[KTRACE_TASK_SLOTS];
 };

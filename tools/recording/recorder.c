@@ -145,8 +145,7 @@ static void close_batch(struct ktrace_recorder *recorder)
 	}
 }
 
-static __attribute__((noinline)) void open_batch(struct ktrace_recorder *recorder, size_t needed,
-						 uint64_t time)
+static void open_batch(struct ktrace_recorder *recorder, size_t needed, uint64_t time)
 {
 	size_t room =
 		MAX(needed, MIN(recorder->window / BLOCKS_IN_WINDOW ?: SIZE_MAX, BLOCK_BYTES));
@@ -165,9 +164,13 @@ static __attribute__((noinline)) void open_batch(struct ktrace_recorder *recorde
 	memset(recorder->tasks, 0xff, sizeof(recorder->tasks));
 }
 
-static __attribute__((noinline)) void put_context(struct ktrace_recorder *recorder,
-						  const struct ktrace_event *event, uint16_t slot)
+void ktrace_recorder_put(struct ktrace_recorder *recorder, const struct ktrace_event *event)
 {
+	size_t needed = MOST_OVERHEAD + event->word_count * WORD;
+	uint16_t slot = (event->task->tid + event->task->cpu) % KTRACE_TASK_SLOTS;
+
+	if (needed > (size_t)(recorder->end - recorder->at))
+		open_batch(recorder, needed, event->time);
 	if (event->time - recorder->time > UINT32_MAX) {
 		struct ktrace_item item = { .site = KTRACE_ITEM_TIME, .word_count = 1 };
 
@@ -175,33 +178,41 @@ static __attribute__((noinline)) void put_context(struct ktrace_recorder *record
 		recorder->at = put_item(recorder->at, item, &event->time);
 	}
 	if (memcmp(&recorder->tasks[slot], event->task, sizeof(*event->task)) != 0) {
-		struct ktrace_item item = { 0, slot, 0, KTRACE_ITEM_TASK, TASK_WORDS };
+		struct ktrace_item item = { 0, KTRACE_ITEM_TASK, slot, 0, TASK_WORDS };
 
 		recorder->tasks[slot] = *event->task;
 		recorder->at = put_item(recorder->at, item, event->task);
 	}
-}
-
-void ktrace_recorder_put(struct ktrace_recorder *recorder, const struct ktrace_event *event)
-{
-	const struct ktrace_task_name *task = event->task;
-	uint16_t slot = (task->tid + task->cpu) % KTRACE_TASK_SLOTS;
-	size_t count = event->word_count, needed = MOST_OVERHEAD + count * WORD;
-	struct ktrace_item *item;
-
-	if (needed > (size_t)(recorder->end - recorder->at))
-		open_batch(recorder, needed, event->time);
-	if (event->time - recorder->time > UINT32_MAX ||
-	    memcmp(&recorder->tasks[slot], task, sizeof(*task)) != 0)
-		put_context(recorder, event, slot);
-
-	item = (void *)recorder->at;
-	*item = (struct ktrace_item){ event->time - recorder->time, slot, event->flags, event->site,
-				      count };
+	recorder->at = put_item(recorder->at,
+				(struct ktrace_item){ event->time - recorder->time, event->site,
+						      slot, event->flags, event->word_count },
+				event->words);
 	recorder->time = event->time;
 	recorder->filled += event->site != KTRACE_ITEM_LOST;
-	recorder->at = (char *)(item + 1) + count * WORD;
-	memcpy(item + 1, event->words, count * WORD);
+}
+
+size_t ktrace_recorder_put_run(struct ktrace_recorder *recorder, const struct ktrace_event *events,
+			       size_t count, const bool *is_plain, size_t site_count)
+{
+	uint64_t *at = (void *)recorder->at, *end = (void *)recorder->end, time = recorder->time;
+	const struct ktrace_event *event = events;
+
+	for (; event < events + count; event++) {
+		uint64_t elapsed = event->time - time, site = event->site, left = event->word_count;
+		const uint64_t *words = event->words;
+
+		if (site >= site_count || !is_plain[site] || event->flags || elapsed > UINT32_MAX ||
+		    left > KTRACE_SHORT_WORDS || left >= (size_t)(end - at))
+			break;
+		time += elapsed;
+		*at++ = elapsed | (KTRACE_ITEM_SHORT | left << KTRACE_SHORT_SITE_BITS | site) << 32;
+		while (left--)
+			*at++ = *words++;
+	}
+	recorder->at = (char *)at;
+	recorder->time = time;
+	recorder->filled += event - events;
+	return event - events;
 }
 
 void ktrace_recorder_flush(struct ktrace_recorder *recorder,

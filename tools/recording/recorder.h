@@ -40,6 +40,13 @@ void ktrace_recorder_define(struct ktrace_recorder *recorder, const struct ktrac
 
 void ktrace_recorder_put(struct ktrace_recorder *recorder, const struct ktrace_event *event);
 
+/*
+ * Puts events that have the task of the latest, as long as @is_plain says so of
+ * their sites and they can go quickly. Returns how many it has put.
+ */
+size_t ktrace_recorder_put_run(struct ktrace_recorder *recorder, const struct ktrace_event *events,
+			       size_t count, const bool *is_plain, size_t site_count);
+
 /* Writes all that it holds, and then @tail if that is not NULL. */
 void ktrace_recorder_flush(struct ktrace_recorder *recorder,
 			   const struct ktrace_recording_tail *tail);

@@ -24,6 +24,7 @@
 #define SIGNAL_CHECK_MS 100
 /* By then, the merge has passed every record that was written before. */
 #define SETTLED_NS 1000000
+#define RUN_EVENTS 256
 #define MEBIBYTE 1048576.0
 
 struct recording {
@@ -184,8 +185,7 @@ static int answer(struct recording *recording)
 	return write_tail(recording, false);
 }
 
-static __attribute__((noinline)) int take_unusual(struct recording *recording,
-						  const struct ktrace_event *event)
+static int take_one(struct recording *recording, const struct ktrace_event *event)
 {
 	struct ktrace_live *live = &recording->trace.live;
 	const struct ktrace_event *named = event;
@@ -201,7 +201,7 @@ static __attribute__((noinline)) int take_unusual(struct recording *recording,
 		ktrace_syscall_site_note(&recording->recorder.notes, site,
 					 &recording->probes.sites.items[site]);
 	}
-	recording->is_plain.items[site] = named == event;
+	recording->is_plain.items[site] = named == event && site >= KTRACE_FIRST_SITE;
 	if (!error)
 		ktrace_recorder_put(&recording->recorder, named);
 	return error;
@@ -210,12 +210,20 @@ static __attribute__((noinline)) int take_unusual(struct recording *recording,
 static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
 {
 	struct recording *recording = recording_of(trace);
+	struct ktrace_event run[RUN_EVENTS];
+	int error = take_one(recording, event);
+	size_t count = ktrace_next_run(trace->live.session, run, ARRAY_SIZE(run));
+	bool is_due = count && run[count - 1].time > asked;
 
-	if (event->site >= recording->is_plain.count || !recording->is_plain.items[event->site] ||
-	    event->time > asked)
-		return take_unusual(recording, event);
-	ktrace_recorder_put(&recording->recorder, event);
-	return 0;
+	for (size_t done = 0; done < count && !error;) {
+		if (!is_due)
+			done += ktrace_recorder_put_run(&recording->recorder, run + done,
+							count - done, recording->is_plain.items,
+							recording->is_plain.count);
+		if (done < count)
+			error = take_one(recording, &run[done++]);
+	}
+	return error;
 }
 
 static int idle(struct ktrace_trace *trace)
