@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "session/filter.h"
 
+#include <string.h>
+
 #include "lang/condition.h"
 
 #define SHALLOW_FRAMES 32
@@ -45,21 +47,26 @@ static int load(struct ktrace_trace *trace, const struct ktrace_live_probe *prob
 	const struct ktrace_trace_options *options = trace->options;
 	struct ktrace_builder builder = {};
 	uint16_t dropped = ktrace_builder_label(&builder);
+	bool is_root = probe->name.kind == KTRACE_PROBE_GRAPH_ROOT;
+	bool wants_stack = options->wants_stacks && !is_root;
+	char *typed = is_root ? ktrace_format("kprobe%s", strchr(probe->name.typed, ':'))
+			      : ktrace_strdup(probe->name.typed);
 	int error = 0;
 
 	if (options->condition)
-		error = ktrace_condition_emit(&builder, &trace->live.kernel, probe->name.typed,
+		error = ktrace_condition_emit(&builder, &trace->live.kernel, typed,
 					      options->condition, dropped);
+	free(typed);
 	if (error) {
 		ktrace_builder_free(&builder);
 		return error;
 	}
 	if (options->count_only) {
 		KTRACE_EMIT(&builder, END);
-	} else if (options->wants_stacks && !is_entered_from_user(probe)) {
+	} else if (wants_stack && !is_entered_from_user(probe)) {
 		record_with_kernel_stack(&builder);
 	} else {
-		if (options->wants_stacks)
+		if (wants_stack)
 			KTRACE_EMIT(&builder, USER_STACK);
 		KTRACE_EMIT(&builder, RECORD);
 	}
@@ -71,9 +78,10 @@ static int load(struct ktrace_trace *trace, const struct ktrace_live_probe *prob
 int ktrace_filter_load(struct ktrace_trace *trace)
 {
 	const struct ktrace_trace_options *options = trace->options;
+	/* The root of a graph comes next, and its condition decides for all beneath it. */
+	size_t count = options->probe_count + (options->under && options->condition);
 
-	for (size_t i = 0;
-	     i < options->probe_count && (options->condition || options->wants_stacks); i++) {
+	for (size_t i = 0; i < count && (options->condition || options->wants_stacks); i++) {
 		struct ktrace_live_probe *probe = &trace->live.probes.items[i];
 		int program = probe->program ? (int)probe->program : load(trace, probe);
 

@@ -220,7 +220,10 @@ static int take(struct ktrace_trace *trace, const struct ktrace_event *event)
 			done += ktrace_recorder_put_run(&recording->recorder, run + done,
 							count - done, recording->is_plain.items,
 							recording->is_plain.count);
-		if (done < count)
+		/* The course of the trace has not seen these, and one may be its own. */
+		if (done < count && run[done].site == trace->user_watch.site)
+			ktrace_user_tell_exec(trace, &run[done++]);
+		else if (done < count)
 			error = take_one(recording, &run[done++]);
 	}
 	return error;
