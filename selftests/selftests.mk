@@ -73,3 +73,4 @@ include selftests/corpus/corpus.mk
 include selftests/user/user.mk
 include selftests/lang/lang.mk
 include selftests/stress/stress.mk
+include selftests/recordings/recordings.mk

@@ -64,7 +64,8 @@ static int begin(void **state)
 	sprintf(made.input, "/proc/self/fd/%d", made.recorder.fd);
 	sprintf(made.output, "/proc/self/fd/%d", memfd_create("report", 0));
 	ktrace_recorder_begin(&made.recorder,
-			      &(struct ktrace_recording_head){ "test", .ticks_per_second = SECOND,
+			      &(struct ktrace_recording_head){ "test", .machine = "x86_64",
+							       .ticks_per_second = SECOND,
 							       .began = SECOND, .is_graph = true });
 	define_sites();
 	return 0;
