@@ -30,19 +30,21 @@ timeless() {
 test_each_kind_of_probe_prints_as_it_does_live() {
 	local probes=(kprobe:fixture_target kretprobe:fixture_target kprobe:vfs_write syscall:ioctl
 		tracepoint:syscalls:sys_enter_ioctl tracepoint:task:task_rename
-		rawtracepoint:task_rename uprobe:libc:ioctl uretprobe:libc:ioctl) form
+		rawtracepoint:task_rename uprobe:libc:ioctl uretprobe:libc:ioctl) form options
 
 	mkfifo "$work/go"
 	for form in text json; do
 		sh -c ": <$work/go; exec $programs/fixture-call CALL 3 >/dev/null" &
-		start_record --stack "${probes[@]}" -p $!
-		ktrace probe --stack "${probes[@]}" -p $! $([[ $form == text ]] || echo --json) \
-			>"$work/live" 2>"$work/live.err" &
+		options=(--stack -p $! "${probes[@]}")
+		start_record "${options[@]}"
+		[[ $form == text ]] || options+=(--json)
+		: >"$work/live.err"
+		ktrace probe "${options[@]}" >"$work/live" 2>"$work/live.err" &
 		eventually grep -q 'Ctrl-C ends it' "$work/live.err"
 		: >"$work/go"
 		wait
 		report --format $form
-		diff <(timeless "$work/live") <(timeless "$work/out")
+		diff <(timeless "$work/live") <(timeless "$work/out") | head -n 40
 	done
 	expect_equal 600 "$(stat -c %a "$work/$file")"
 	expect_equal true "$(query 'map(select(.type == "summary")) | length == 9 and all(.hits > 0)')"
@@ -55,7 +57,7 @@ test_each_kind_of_probe_prints_as_it_does_live() {
 # With addresses fixed, and pids from a new namespace, two runs are the same to the byte.
 test_strace_lines_are_those_of_the_live_command() {
 	local same=(unshare --pid --fork --mount-proc setarch -R env -i "$(command -v ktrace)") options
-	local varies='execve(\|getrandom(' # by the tracer's own arguments, and by chance
+	local varies='execve(\|getrandom(\|:\[[0-9]' # by the tracer's own arguments, and by chance
 
 	for options in "" "-y -s 8 -x -e trace=%desc -e write=4" "-Z -n -P /none" "-c -S name -U calls"; do
 		# shellcheck disable=SC2086

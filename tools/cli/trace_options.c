@@ -130,8 +130,8 @@ static const char *find_conflict(const struct ktrace_trace_options *options)
 	if (options->count_only &&
 	    (options->under || options->limits.min_duration || options->limits.errors_only))
 		return "--count does not go with --under, --min-duration or --errors";
-	if ((options->condition || options->wants_stacks) && !options->probe_count)
-		return "--if and --stack apply to named probes, and not to --under";
+	if (options->wants_stacks && !options->probe_count)
+		return "--stack applies to named probes, and not to --under";
 	if (options->count_only && options->wants_stacks)
 		return "--count does not go with --stack";
 	if (options->user && !options->command)

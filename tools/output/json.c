@@ -152,7 +152,8 @@ static void print_summaries(struct ktrace_writer *writer, const struct ktrace_su
 				     "%s,\"hits\":%llu,\"lost\":%" PRIu64 ",\"missed\":%" PRIu64,
 				     head, summary->counters.hits, ktrace_summary_lost(summary),
 				     ktrace_summary_missed(summary));
-		if (summary->kind == KTRACE_PROBE_RETURN || summary->kind == KTRACE_PROBE_SYSCALL)
+		if (summary->kind == KTRACE_PROBE_RETURN || summary->kind == KTRACE_PROBE_SYSCALL ||
+		    summary->kind == KTRACE_PROBE_GRAPH_ROOT || summary->kind == KTRACE_PROBE_GRAPH)
 			ktrace_writer_printf(writer, ",\"unfinished\":%llu",
 					     summary->counters.unfinished);
 		ktrace_writer_printf(writer, ",\"exact\":%s,\"coverage\":\"%s\"}\n",
