@@ -9,6 +9,7 @@ bin=$PWD/build/selftests/user
 frames() {
 	awk -F '[(+]' '
 		!/^ > / { printf "%s", calls++ ? "\n" : ""; next }
+		/vdso/ { next }
 		/truncated/ { printf "[truncated] "; next }
 		!/libc\.so/ || $2 ~ /^(getppid|qsort_r|raise)$/ { printf "%s ", $2 }
 		END { print "" }' "$1" | sed 's/ $//; /^$/d'
@@ -55,6 +56,7 @@ offsets() {
 test_same_frames_as_strace_on_a_debian_program() {
 	local options=(-qq -k -e 'trace=openat,getdents64,write,exit_group') command=(ls /usr/share/doc/bash)
 
+	only_on x86_64 "Debian's strace for arm64 has no -k"
 	strace "${options[@]}" -o "$work/theirs" "${command[@]}" >/dev/null
 	ktrace strace "${options[@]}" -o "$work/ours" "${command[@]}" >/dev/null
 	(($(grep -c '^ > ' "$work/theirs") > 50))

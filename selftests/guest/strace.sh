@@ -4,6 +4,8 @@
 . selftests/guest.sh
 
 programs=$PWD/build/selftests/strace
+# Debian's strace for arm64 warns that it cannot decode a 32-bit program's structures.
+compared32=$(by_arch all '!fcntl64,/mmsg,recvmsg,msgsnd,rt_sigqueueinfo,sigaltstack,waitid')
 
 # trace ARGUMENT...: leaves the lines in $work/trace, with one space before each result.
 trace() {
@@ -33,7 +35,16 @@ test_real_programs_print_as_under_strace() {
 
 test_many_calls_print_as_under_strace_in_both_abis() {
 	differ 100 "$programs/calls"
-	differ 100 "$programs/calls32"
+	differ 100 -e "trace=$compared32" "$programs/calls32"
+}
+
+test_structures_of_a_32_bit_program() {
+	trace -f "$programs/calls32"
+	expect_line 'F_SETLK, {l_type=F_WRLCK, l_whence=SEEK_SET, l_start=0, l_len=3}) = 0'
+	expect_line 'msg_iovlen=1, msg_controllen=0, msg_flags=0}, msg_len=3}], 2, MSG_DONTWAIT) = 2'
+	expect_line 'si_int=5, si_ptr=0x5}) = 0'
+	expect_line 'sigaltstack(NULL, {ss_sp=NULL, ss_flags=SS_DISABLE, ss_size=0}) = 0'
+	expect_line 'si_status=SIGSEGV'
 }
 
 # strace learns a netlink socket's protocol from a module, and only in its own namespace.
@@ -46,19 +57,22 @@ test_calls_of_system_tools_print_as_under_strace() {
 test_options_print_as_under_strace() {
 	differ 100 -v -s 8 -x -n "$programs/calls"
 	differ 100 -y -e 'trace=!%memory' -e read=4 -e write=4 "$programs/calls"
-	differ 100 -xx -Z -e signal=USR1 -e raw=/^set -e verbose='!%desc' "$programs/calls32"
+	differ 100 -xx -Z -e signal=USR1 -e raw=/^set -e verbose='!%desc' -e "trace=$compared32" \
+		"$programs/calls32"
 	differ 100 -X raw -e 'trace=!fcntl,capget,futex' "$programs/calls"
 	differ 100 -X verbose -qq -e trace=file -P /dev/null -P /none "$programs/calls"
 }
 
 test_summary_counts_as_strace_does() {
-	local options
+	local options both
 
+	# On arm64, strace counts the exec of a 32-bit program by its number in the other table.
+	both=$(by_arch "$programs/calls32" "$programs/calls")"; $programs/calls"
 	for options in "-c -S name -U calls,errors" "-C -e trace=%net -S calls -U name,calls"; do
 		# shellcheck disable=SC2086
-		strace -f -o "$work/1" $options sh -c "$programs/calls32; $programs/calls" 2>/dev/null
+		strace -f -o "$work/1" $options sh -c "$both" 2>/dev/null
 		# shellcheck disable=SC2086
-		ktrace strace -f -o "$work/2" $options sh -c "$programs/calls32; $programs/calls"
+		ktrace strace -f -o "$work/2" $options sh -c "$both"
 		# Only under ptrace does an ignored signal interrupt the shell's wait, and
 		# strace leaves calls that have no name uncounted.
 		diff <(grep -v '[({+]\|resumed\|wait4\|total\|syscall_0x' "$work/1" | sort) \

@@ -8,6 +8,7 @@
 #define DEEPEST 16
 #define FRAME_POINTER (ktrace_arches[KTRACE_HOST].fp)
 #define ADDRESS_MASK (ktrace_arches[KTRACE_HOST].address_mask)
+#define ARM64_SIGNAL_REGISTERS 312 /* where they are in its struct rt_sigframe */
 #define WORD sizeof(uint64_t)
 
 struct machine {
@@ -149,6 +150,27 @@ struct ktrace_rule ktrace_rule_at(const struct ktrace_image *image, uint64_t add
 	return rule;
 }
 
+/*
+ * The code that an arm64 signal handler returns to has no table. The kernel has
+ * saved all registers above it, and two of them again as the frame's record.
+ */
+static bool leave_arm64_signal(struct ktrace_cursor *cursor)
+{
+	uint64_t saved[KTRACE_USER_REGISTERS], frame = cursor->registers[FRAME_POINTER], record[2];
+	uint64_t context = cursor->registers[KTRACE_CURSOR_SP] + ARM64_SIGNAL_REGISTERS;
+
+	for (size_t i = 0; i < ARRAY_SIZE(saved); i++)
+		if (!read_word(cursor, context + i * WORD, &saved[i]))
+			return false;
+	if (frame < context + sizeof(saved) || saved[KTRACE_CURSOR_SP] < frame ||
+	    !read_word(cursor, frame, &record[0]) || !read_word(cursor, frame + WORD, &record[1]) ||
+	    memcmp(record, &saved[FRAME_POINTER], sizeof(record)) != 0)
+		return false;
+	memcpy(cursor->registers, saved, sizeof(saved));
+	cursor->is_after_call = false;
+	return true;
+}
+
 /* Code with no table is mostly made at run time, and such code keeps a frame pointer. */
 static enum ktrace_step follow_frame_pointer(struct ktrace_cursor *cursor)
 {
@@ -170,6 +192,9 @@ enum ktrace_step ktrace_cursor_step(struct ktrace_cursor *cursor, const struct k
 	Dwarf_Op *ops;
 	size_t count;
 
+	cursor->is_after_call = !rule->is_signal;
+	if (!rule->frame && KTRACE_HOST == KTRACE_ARM64 && leave_arm64_signal(cursor))
+		return KTRACE_STEP_TAKEN;
 	if (!rule->frame)
 		return follow_frame_pointer(cursor);
 	if (rule->link < 0)

@@ -13,6 +13,7 @@
 struct ktrace_cursor {
 	uint64_t registers[KTRACE_USER_REGISTERS];
 	const uint8_t *runs, *end;
+	bool is_after_call; /* the frame's address is one that a call will return to */
 };
 
 /* How to leave the frame of one instruction. */

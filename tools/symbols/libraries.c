@@ -11,7 +11,7 @@
 #include "base/pattern.h"
 
 #define CACHE "/etc/ld.so.cache"
-#define LAST_FOLDERS "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/usr/lib64:/lib:/usr/lib"
+#define LAST_FOLDERS "/lib/%1$s-linux-gnu:/usr/lib/%1$s-linux-gnu:/usr/lib64:/lib:/usr/lib"
 
 static bool has_stem(const char *file, const char *stem)
 {
@@ -118,6 +118,7 @@ static void search_cache(const char *name, const char *root, struct ktrace_strin
 void ktrace_library_search(const char *name, const struct ktrace_image *program, const char *root,
 			   struct ktrace_strings *paths)
 {
+	char *last = ktrace_format(LAST_FOLDERS, ktrace_arches[KTRACE_HOST].machine);
 	struct ktrace_strings needed = {};
 
 	/* Of several versions, a program says which it wants. */
@@ -131,7 +132,8 @@ void ktrace_library_search(const char *name, const struct ktrace_image *program,
 	search_folders(name, secure_getenv("LD_LIBRARY_PATH") ?: "", program, root, paths);
 	search_tagged(name, program, DT_RUNPATH, root, paths);
 	search_cache(name, root, paths);
-	search_folders(name, LAST_FOLDERS, NULL, root, paths);
+	search_folders(name, last, NULL, root, paths);
+	free(last);
 	ktrace_strings_free(&needed);
 }
 

@@ -125,12 +125,12 @@ struct ktrace_user_stack ktrace_unwinder_unwind(struct ktrace_unwinder *unwinder
 	const struct ktrace_stack_copy *head = (const void *)(copy + 1);
 	enum ktrace_step step = KTRACE_STEP_TAKEN;
 	struct ktrace_cursor cursor;
-	bool is_after_call = false;
 
 	unwinder->frames.count = 0;
 	if (copy->size < sizeof(*head))
 		return (struct ktrace_user_stack){ .is_truncated = copy->flags & KTRACE_FIELD_CUT };
 	memcpy(cursor.registers, head->registers, sizeof(cursor.registers));
+	cursor.is_after_call = false;
 	cursor.runs = (const uint8_t *)(head + 1);
 	cursor.end = (const uint8_t *)head + copy->size;
 
@@ -139,13 +139,12 @@ struct ktrace_user_stack ktrace_unwinder_unwind(struct ktrace_unwinder *unwinder
 		const struct spot *spot;
 
 		frame->address = cursor.registers[KTRACE_CURSOR_IP];
-		spot = find(unwinder, pid, head->time, is_after_call, frame);
+		spot = find(unwinder, pid, head->time, cursor.is_after_call, frame);
 		if (!spot->rule.frame &&
 		    head->top - cursor.registers[KTRACE_CURSOR_SP] <= START_UP_BYTES)
 			step = KTRACE_STEP_OUTERMOST;
 		else
 			step = ktrace_cursor_step(&cursor, &spot->rule);
-		is_after_call = !spot->rule.is_signal;
 	}
 	return (struct ktrace_user_stack){ unwinder->frames.items, unwinder->frames.count,
 					   step != KTRACE_STEP_OUTERMOST };
