@@ -22,7 +22,7 @@ gcc32 = $(if $(is_arm64),arm-linux-gnueabihf-gcc,\
 
 helpers := build/selftests/fixture-call build/selftests/syscall-arities
 
-selftests: $(unit_tests) $(guest_tests) $(helpers) build/selftests/compat
+selftests: $(if $(TRIPLET),,$(unit_tests)) $(guest_tests) $(helpers) build/selftests/compat
 
 build/selftests/compat: selftests/compat.c
 	@mkdir -p $(@D)
