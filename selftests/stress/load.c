@@ -91,6 +91,9 @@ static _Noreturn void raise_storms(char *program)
 			kill(child, signals[i]);
 		kill(child, SIGCONT);
 		reap(child);
+		/* Virtual CPUs share one real one, however nice this is. */
+		if (round % 16 == 15)
+			sleep(5);
 	}
 }
 
