@@ -34,6 +34,19 @@ test_kill_9_under_load_leaves_nothing() {
 	expect_equal "" "$(cat /sys/kernel/tracing/enabled_functions /sys/kernel/debug/kprobes/list)"
 }
 
+has_stopped_child() {
+	grep -qs "^[0-9]* (ktrace) T $1 " /proc/[0-9]*/stat
+}
+
+test_kill_9_before_the_start_lets_the_command_go() {
+	# Nobody reads this, so ktrace gets no further than to open it.
+	mkfifo "$work/unread"
+	ktrace probe -o "$work/unread" syscall:kill -- touch "$work/ran" &
+	eventually has_stopped_child $!
+	kill -9 $!
+	eventually test -e "$work/ran"
+}
+
 test_rmmod_is_refused_while_in_use_and_clean_after() {
 	start_probe 'syscall:*' kretprobe:fixture_sleep
 	fixture SLEEP 9 >"$work/slept" &

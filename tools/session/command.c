@@ -6,6 +6,7 @@
 #include <paths.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -68,7 +69,8 @@ int ktrace_command_set_user(struct ktrace_command *command, const char *user)
 	return command->user ? 0 : ktrace_fail(-ENOENT, "there is no user '%s'", user);
 }
 
-static __attribute__((noreturn)) void become_command(const struct ktrace_command *command)
+static __attribute__((noreturn)) void become_command(const struct ktrace_command *command,
+						     pid_t tracer)
 {
 	const struct passwd *user = command->user;
 
@@ -80,6 +82,10 @@ static __attribute__((noreturn)) void become_command(const struct ktrace_command
 	/* With no value, glibc's putenv() unsets. */
 	for (char *const *variable = command->variables; variable && *variable; variable++)
 		putenv(*variable);
+	/* If ktrace is killed before the trace starts, nobody else will end the stop. */
+	prctl(PR_SET_PDEATHSIG, SIGCONT);
+	if (getppid() != tracer)
+		_exit(KTRACE_EXIT_CANNOT_RUN);
 	/* raise() can make further syscalls after the stop. */
 	kill(getpid(), SIGSTOP);
 	execvp(command->path, command->argv);
@@ -89,8 +95,8 @@ static __attribute__((noreturn)) void become_command(const struct ktrace_command
 
 int ktrace_command_spawn(struct ktrace_command *command)
 {
+	pid_t tracer = getpid(), pid;
 	int status = 0;
-	pid_t pid;
 
 	/* If our parent had it ignored, the command's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
@@ -98,7 +104,7 @@ int ktrace_command_spawn(struct ktrace_command *command)
 	if (pid < 0)
 		return ktrace_fail(-errno, "cannot start '%s': %m", command->argv[0]);
 	if (!pid)
-		become_command(command);
+		become_command(command, tracer);
 	TEMP_FAILURE_RETRY(waitpid(pid, &status, WUNTRACED));
 	if (!WIFSTOPPED(status))
 		return ktrace_fail(-ECHILD, "'%s' did not start", command->argv[0]);
