@@ -75,6 +75,10 @@ static bool write_to_ring(const struct ktrace_hit *hit, const struct ktrace_mess
 		if (!ktrace_ring_announce(ring, &name, may_crowd))
 			return false;
 		WRITE_ONCE(ring->named, name_id);
+		barrier();
+		/* That has undone the request of a nested writer whose loss is not yet marked. */
+		if (unlikely(READ_ONCE(ring->state->lost) != ring->lost_told))
+			WRITE_ONCE(ring->named, KTRACE_NAME_NONE);
 	}
 	return ktrace_ring_write(ring, message, may_crowd);
 }
