@@ -3,7 +3,7 @@
  * A kretprobe rests on a rethook, or on a list of its own where the architecture
  * has none. Either way, each hooked call has an instance on its task's list.
  *
- * KTRACE_RETURN_HANDLER() defines a function of ktrace_return_handler_t, which
+ * KTRACE_RETURN_HANDLER() defines on_BODY(), a ktrace_return_handler_t that
  * hands the instance's data and the registers to @body.
  */
 #ifndef KTRACE_COMPAT_RETURNS_H
@@ -17,8 +17,8 @@
 
 #define ktrace_return_handler_t rethook_handler_t
 
-#define KTRACE_RETURN_HANDLER(name, body)                                                \
-	static void name(KTRACE_RETHOOK_PARAMS(node, regs))                              \
+#define KTRACE_RETURN_HANDLER(body)                                                      \
+	static void on_##body(KTRACE_RETHOOK_PARAMS(node, regs))                         \
 	{                                                                                \
 		body((void *)container_of(node, struct kretprobe_instance, node)->data, regs); \
 	}
@@ -57,8 +57,8 @@ static inline bool ktrace_returns_call(const char *function)
 
 #define ktrace_return_handler_t kretprobe_handler_t
 
-#define KTRACE_RETURN_HANDLER(name, body)                                       \
-	static int name(struct kretprobe_instance *instance, struct pt_regs *regs) \
+#define KTRACE_RETURN_HANDLER(body)                                             \
+	static int on_##body(struct kretprobe_instance *instance, struct pt_regs *regs) \
 	{                                                                       \
 		body((void *)instance->data, regs);                             \
 		return 0;                                                       \

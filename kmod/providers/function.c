@@ -192,11 +192,11 @@ static __always_inline void leave(const struct ktrace_frame *frame, struct pt_re
 			return return_program(site, task, regs, frame);
 }
 
-KTRACE_RETURN_HANDLER(on_return, leave)
-NOKPROBE_SYMBOL(on_return);
+KTRACE_RETURN_HANDLER(leave)
+NOKPROBE_SYMBOL(on_leave);
 
 static struct ktrace_filter filter = KTRACE_FILTER(on_entry);
-static struct ktrace_frames frames = KTRACE_FRAMES(struct ktrace_frame, on_return);
+static struct ktrace_frames frames = KTRACE_FRAMES(struct ktrace_frame, on_leave);
 static const struct ktrace_hooks hooks = { chains, &filter, &frames };
 
 static void arm(struct list_head *batch)

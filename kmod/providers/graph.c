@@ -230,11 +230,11 @@ static __always_inline void leave(const struct frame *frame, struct pt_regs *reg
 	ktrace_context_set(outer);
 }
 
-KTRACE_RETURN_HANDLER(on_return, leave)
-NOKPROBE_SYMBOL(on_return);
+KTRACE_RETURN_HANDLER(leave)
+NOKPROBE_SYMBOL(on_leave);
 
 static struct ktrace_filter filter = KTRACE_FILTER(on_entry);
-static struct ktrace_frames frames = KTRACE_FRAMES(struct frame, on_return);
+static struct ktrace_frames frames = KTRACE_FRAMES(struct frame, on_leave);
 static const struct ktrace_hooks hooks = { chains, &filter, &frames };
 
 static void count_sites(struct list_head *batch, int step)

@@ -58,8 +58,8 @@ static void count_hit(pid_t child, const struct breakpoint *point, const struct 
 	else if (arg->kind == KTRACE_ARG_REGISTER)
 		tally->sum += dwarf_register(r, arg->index) + arg->value;
 	else if (arg->kind == KTRACE_ARG_MEMORY)
-		tally->sum +=
-			ptrace(PTRACE_PEEKDATA, child, dwarf_register(r, arg->index) + arg->value, NULL);
+		tally->sum += ptrace(PTRACE_PEEKDATA, child,
+				     dwarf_register(r, arg->index) + arg->value, NULL);
 	else if (arg->kind == KTRACE_ARG_CONSTANT)
 		tally->sum += arg->value;
 	else

@@ -110,7 +110,8 @@ TEST_F(device, attach_checks_each_field)
 	/* In the kernel's range, but no function. */
 	must(ktrace_kallsyms_read(&kallsyms, KTRACE_KALLSYMS));
 	EXPECT_EQ(0, ioctl(self->fd, KTRACE_IOC_ATTACH,
-			   ATTACH(RETURN, kallsyms.symbols.items[kallsyms.symbols.count / 4].address + 1)));
+			   ATTACH(RETURN,
+				  kallsyms.symbols.items[kallsyms.symbols.count / 4].address + 1)));
 	ktrace_kallsyms_free(&kallsyms);
 	EXPECT_EQ(1, ktrace_sites(self->session, KTRACE_FIRST_SITE, &site, 1));
 	EXPECT_EQ(KTRACE_SITE_NOTRACE, site.state);

@@ -58,8 +58,9 @@ TEST_F(probe, argument_table_reads_registers_memory_and_constants)
 		{ .kind = KTRACE_ARG_REGISTER, .index = unsaved }, /* ftrace does not save it */
 	};
 	const uint64_t expected[] = { 42, 10, 99, 0, 0, 0 };
-	struct ktrace_place place = { (uintptr_t) "fixture_target", .module = (uintptr_t)FIXTURE_MODULE,
-				      (uintptr_t)args, .arg_count = ARRAY_SIZE(args) };
+	struct ktrace_place place = { (uintptr_t) "fixture_target",
+				      .module = (uintptr_t)FIXTURE_MODULE, (uintptr_t)args,
+				      .arg_count = ARRAY_SIZE(args) };
 	const struct ktrace_event *event;
 
 	must(ktrace_attach(self->session, KTRACE_PROBE_ENTRY, RECORD, &place, 1));
@@ -212,7 +213,8 @@ TEST_F_TIMEOUT(probe, each_instruction_takes_a_kprobe_or_says_why_not, PATIENCE_
 	for (uint32_t i = 0; i < OFFSETS; i++) {
 		struct ktrace_place place = { (uintptr_t) "fixture_target",
 					      .module = (uintptr_t)FIXTURE_MODULE,
-					      .offset = i == OFFSETS - 1 ? 1 << 20 : (IS_X86 ? 9 : 8) + i };
+					      .offset = i == OFFSETS - 1 ? 1 << 20
+									 : (IS_X86 ? 9 : 8) + i };
 
 		must(ktrace_attach(self->session, KTRACE_PROBE_ENTRY, COUNT, &place, 1));
 	}

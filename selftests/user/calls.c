@@ -265,8 +265,7 @@ static void run_serve(long count)
 		if (!strcmp(line, "exec\n"))
 			run_exec(0);
 		run_loop(1);
-		printf("%s %d\n", has_trap(twice) ? "trap" : "clean",
-		       calls_tick_semaphore);
+		printf("%s %d\n", has_trap(twice) ? "trap" : "clean", calls_tick_semaphore);
 		fflush(stdout);
 	}
 }
