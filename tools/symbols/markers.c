@@ -95,6 +95,25 @@ static bool is_midway(const struct ktrace_calls *calls, const struct ktrace_mark
 	return false;
 }
 
+/*
+ * Whether a straight line leads from an earlier statement to @mark, with no other
+ * copy of it. A later one in between is then a marker that scheduling has moved.
+ */
+static bool is_overtaken(const struct ktrace_calls *calls, const struct ktrace_mark *mark)
+{
+	int node = mark->node;
+
+	for (const struct ktrace_mark *before = mark; before-- > calls->marks.items;) {
+		while (node > before->node && ktrace_flow_previous(calls->flow, node) == node - 1)
+			node--;
+		if (node != before->node || before->position == mark->position)
+			return false;
+		if (before->kind == KTRACE_MARK_STATEMENT && before->position < mark->position)
+			return true;
+	}
+	return false;
+}
+
 /* How the statements before @mark relate to it, for control that arrives by @edge. */
 static unsigned int judge(const struct search *search, int edge, const struct ktrace_mark *landed,
 			  const struct ktrace_mark *mark)
@@ -107,6 +126,7 @@ static unsigned int judge(const struct search *search, int edge, const struct kt
 	/* Off a cycle, it is two equal ends of the function that were merged. */
 	if (wraps && mark->position != search->first)
 		wraps = !search->nested && (calls->recursive || !calls->outline.count) &&
+			!is_overtaken(calls, mark) &&
 			ktrace_trail_repeats(calls, edge, mark,
 					     !calls->recursive || is_midway(calls, mark));
 	return wraps || !(orders & KTRACE_AFTER_LATER)
