@@ -31,7 +31,8 @@ test_kill_9_under_load_leaves_nothing() {
 	touch "$work/enough"
 	wait
 	eventually module_is_free
-	expect_equal "" "$(cat /sys/kernel/tracing/enabled_functions /sys/kernel/debug/kprobes/list)"
+	# On arm64 the fixture has a kprobe of its own.
+	expect_equal "" "$(sed /fixture_nmi_send/d /sys/kernel/{tracing/enabled_functions,debug/kprobes/list})"
 }
 
 has_stopped_child() {
@@ -105,8 +106,8 @@ test_locks_wakeups_and_nmis_are_probed_or_refused_by_name() {
 		probes+=("kprobe:$pattern" "kretprobe:$pattern")
 	done
 	# The return path is on the blacklist, and 6.12 cannot trace it at all.
-	expect_status 2 ktrace probe kretprobe:rethook_recycle -- true
-	expect_in "$work/err" 'rethook_recycle is (notrace|on the kprobe blacklist)'
+	expect_status 2 ktrace probe "kretprobe:$(by_arch rethook_recycle kprobe_busy_end)" -- true
+	expect_in "$work/err" ' is (notrace|on the kprobe blacklist)'
 
 	start_probe -b 64K "${probes[@]}"
 	fixture START_STORM "$NMI"
