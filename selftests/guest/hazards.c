@@ -40,7 +40,7 @@ TEST_F(hazard, tail_before_the_start_lets_nothing_be_overwritten)
 
 static jmp_buf landing;
 
-static __attribute__((noipa)) void leap(void)
+__attribute__((noinline)) void leap(void)
 {
 	longjmp(landing, 1);
 }

@@ -14,7 +14,7 @@
 	EXPECT_TRUE((failure).has_come && ((error) == -ENOMEM || (error) == -EFAULT)) \
 	TH_LOG("turn %u: %d: %s", (failure).turn, (int)(error), ktrace_error())
 
-static __attribute__((noipa)) long probed_in_user_space(void)
+__attribute__((noinline)) long probed_in_user_space(void)
 {
 	return syscall(SYS_getppid);
 }
@@ -340,7 +340,7 @@ TEST_F_TIMEOUT(session, module_that_comes_is_probed_or_counted, LONG_PATIENCE_S)
 	char *path =
 		ktrace_format("%s/selftests/fixtures/ktrace_visitor.ko", getenv("KTRACE_MODULES"));
 	int file = must_sys(open(path, O_RDONLY | O_CLOEXEC));
-	struct ktrace_counters before, after;
+	struct ktrace_counters before, after = {};
 
 	self->session = open_session(.ring_bytes = 4096);
 	must(ktrace_attach(self->session, KTRACE_PROBE_ENTRY, KTRACE_PROGRAM_COUNT, &place, 1));

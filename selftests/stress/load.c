@@ -15,7 +15,7 @@
 static long count;
 
 /* Does once each thing that the soak's sessions count. */
-static __attribute__((noipa)) long load_step(long number)
+__attribute__((noinline)) long load_step(long number)
 {
 	DTRACE_PROBE1(load, step, number);
 	fixture(FIXTURE_CALL_BY_TAIL, number);
@@ -46,7 +46,6 @@ static int take_known_steps(char *program, char *count_text)
 	pid_t forked, replaced;
 	pthread_t thread;
 
-	signal(SIGUSR1, step_in_handler);
 	signal(SIGALRM, ignore);
 	fixture(FIXTURE_SLEEPERS, 0);
 	forked = must_sys(fork());
@@ -75,7 +74,6 @@ static _Noreturn void raise_storms(char *program)
 {
 	static const int signals[] = { SIGUSR1, SIGSTOP, SIGCONT, SIGURG, SIGKILL };
 
-	signal(SIGUSR1, step_in_handler);
 	count = 2;
 	for (unsigned int round = 0;; round++) {
 		pid_t child = must_sys(fork());
@@ -99,6 +97,9 @@ static _Noreturn void raise_storms(char *program)
 
 int main(int argc, char **argv)
 {
+	const struct sigaction step = { .sa_handler = step_in_handler, .sa_flags = SA_RESTART };
+
+	must_sys(sigaction(SIGUSR1, &step, NULL));
 	count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
 	if (argc == 3 && !strcmp(argv[1], "known"))
 		return take_known_steps(argv[0], argv[2]);
