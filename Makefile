@@ -9,6 +9,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 MODULE_DIR ?= build/modules/host
 KERNEL ?= 6.1
 TEST_KERNELS ?= 6.1 6.12 debug
+ALL_KERNELS ?= lean 6.1 6.12 6.12-rt 7.3 arm64 debug
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 CFLAGS ?= -O2 -g
@@ -20,7 +21,7 @@ cross := $(findstring arm64,$(KERNEL))
 guest_make = $(if $(cross),scripts/cross-make,$(MAKE)) -s $(parallel)
 
 .PHONY: all module tools install install-module install-tools clean
-.PHONY: demo vm test test-fleet lint bench guest
+.PHONY: demo vm test test-all test-fleet lint bench guest
 .DELETE_ON_ERROR:
 
 all: module tools
@@ -52,7 +53,7 @@ guest:
 	@scripts/install-packages tools vm kernel test $(cross)
 	@kernel=$$(tools/vm/fetch-kernel $(KERNEL)) && \
 		KCFLAGS=-Werror scripts/build-module build/modules/$(KERNEL) "$$kernel/build" \
-		selftests/fixtures selftests/corpus
+		$(if $(filter lean,$(KERNEL)),,selftests/fixtures selftests/corpus)
 	+@$(guest_make) tools
 
 # The command reaches the guest as it was typed, with no expansion by make.
@@ -73,7 +74,11 @@ test:
 	@scripts/install-packages tools vm kernel test lint bench
 	@for kernel in $(TEST_KERNELS); do $(MAKE) guest-corpus KERNEL=$$kernel || exit; done
 	@$(MAKE) -s $(parallel) selftests
-	@selftests/run --lint --native $(TEST_KERNELS)
+	@selftests/run --lint --native $(TEST_PARTS) $(TEST_KERNELS)
+
+test-all:
+	@scripts/install-packages arm64
+	@$(MAKE) test TEST_PARTS=--configs TEST_KERNELS='$(ALL_KERNELS)'
 
 test-fleet:
 	@scripts/install-packages tools vm fleet

@@ -7,6 +7,7 @@
 #include "kmod/compat/kernel.h"
 #include "kmod/control.h"
 #include "kmod/maps.h"
+#include "kmod/offer.h"
 #include "kmod/programs.h"
 #include "kmod/providers/frames.h"
 #include "kmod/report.h"
@@ -108,9 +109,7 @@ static int dispatch(struct ktrace_session *session, unsigned int command, union 
 	switch (command) {
 	case KTRACE_IOC_INFO:
 		request->info.abi = KTRACE_ABI;
-		request->info.features = KTRACE_HAS_TASK_WORK ? KTRACE_FEATURE_WAIT : 0;
-		if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-			request->info.features |= KTRACE_FEATURE_PATHS;
+		request->info.features = ktrace_offer_features();
 		request->info.return_frames = ktrace_frames_count();
 		return 0;
 	case KTRACE_IOC_SETUP:

@@ -10,7 +10,7 @@
 #include "kmod/hotplug.h"
 #include "kmod/listing.h"
 #include "kmod/modules.h"
-#include "kmod/providers/filter.h"
+#include "kmod/site.h"
 #include "kmod/tracepoint.h"
 
 static int ktrace_open(struct inode *inode, struct file *file)

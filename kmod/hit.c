@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "kmod/engine/engine.h"
+#include "kmod/guard.h"
 #include "kmod/hit.h"
 #include "kmod/machine.h"
 #include "kmod/pieces.h"
@@ -38,6 +39,8 @@ void ktrace_hit_prepare(struct ktrace_site *site)
 	/* The module's own two programs need no machine, and a session may have none. */
 	if (first != KTRACE_OP_END && (first != KTRACE_OP_RECORD || site->pieces || has_record(site)))
 		site->stations = site->probe->session->stations;
+	if (ktrace_guard_exempts(site->program))
+		site->unguarded = site->stations;
 	if ((ktrace_kind_is_return(site->kind) && !site->program->reads_args) ||
 	    (has_record(site) && first == KTRACE_OP_END))
 		site->arg_count = 0;
@@ -201,10 +204,11 @@ static noinline void conclude(struct ktrace_station *station, enum ktrace_outcom
 	ktrace_station_give_back(site->stations, station);
 }
 
-void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, struct pt_regs *regs,
-		    const u64 *slots, u64 entered, bool may_wait)
+static __always_inline void run(struct ktrace_station *__percpu *stations,
+				const struct ktrace_site *site, struct ktrace_task *task,
+				struct pt_regs *regs, const u64 *slots, u64 entered, bool may_wait)
 {
-	struct ktrace_station *station = site->stations ? ktrace_station_take(site->stations) : NULL;
+	struct ktrace_station *station = stations ? ktrace_station_take(stations) : NULL;
 	enum ktrace_outcome outcome;
 
 	if (unlikely(!station))
@@ -224,11 +228,41 @@ void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, st
 	ktrace_station_give_back(site->stations, station);
 }
 
+static noinline void run_timed(const struct ktrace_site *site, struct ktrace_task *task,
+			       struct pt_regs *regs, const u64 *slots, u64 entered, bool may_wait)
+{
+	unsigned long outer;
+	bool is_timed = ktrace_guard_enter(site, &outer);
+
+	/* The rest of a long chain must not hold the CPU up any further. */
+	if (!READ_ONCE(site->probe->session->has_starved))
+		run(site->stations, site, task, regs, slots, entered, may_wait);
+	if (is_timed)
+		ktrace_guard_leave(site, outer);
+}
+
+static noinline void run_guarded(const struct ktrace_site *site, struct ktrace_task *task,
+				 struct pt_regs *regs, const u64 *slots, u64 entered, bool may_wait)
+{
+	if (unlikely(ktrace_guard_is_due()))
+		return run_timed(site, task, regs, slots, entered, may_wait);
+	run(site->stations, site, task, regs, slots, entered, may_wait);
+}
+
+void ktrace_hit_run(const struct ktrace_site *site, struct ktrace_task *task, struct pt_regs *regs,
+		    const u64 *slots, u64 entered, bool may_wait)
+{
+	if (!site->unguarded)
+		return run_guarded(site, task, regs, slots, entered, may_wait);
+	run(site->unguarded, site, task, regs, slots, entered, may_wait);
+}
+
 bool ktrace_hit_passes(const struct ktrace_site *site, struct ktrace_task *task,
 		       struct pt_regs *regs)
 {
 	struct ktrace_station *station = ktrace_station_take(site->stations);
-	bool passes;
+	bool passes, is_timed;
+	unsigned long outer;
 
 	if (unlikely(!station)) {
 		this_cpu_inc(site->tally->missed[KTRACE_MISSED_RECURSION]);
@@ -237,7 +271,10 @@ bool ktrace_hit_passes(const struct ktrace_site *site, struct ktrace_task *task,
 	station->hit = (struct ktrace_hit){ site, task, regs, ktrace_arch_arg_words(regs), 0,
 					    site->probe->session };
 	ktrace_draft_reset(&station->machine.draft, false);
+	is_timed = !site->unguarded && ktrace_guard_is_due() && ktrace_guard_enter(site, &outer);
 	passes = ktrace_interpret(&station->machine, site->program) != KTRACE_OUTCOME_DROP;
+	if (is_timed)
+		ktrace_guard_leave(site, outer);
 	ktrace_station_give_back(site->stations, station);
 	if (!passes)
 		this_cpu_inc(site->tally->filtered);

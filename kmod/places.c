@@ -3,6 +3,7 @@
 #include <linux/uaccess.h>
 
 #include "kmod/pieces.h"
+#include "kmod/offer.h"
 #include "kmod/places.h"
 #include "kmod/providers/uprobe.h"
 
@@ -47,8 +48,10 @@ static int copy_name(struct ktrace_session *session, char **to, u64 from, long r
 		return ktrace_refuse(session, -E2BIG, "a name is longer than %ld bytes", room - 1);
 	if (IS_ERR(name))
 		return PTR_ERR(name);
-	*to = name;
-	return 0;
+	/* That copy is charged to no cgroup. */
+	*to = kstrdup(name, KTRACE_GFP);
+	kfree(name);
+	return *to ? 0 : -ENOMEM;
 }
 
 static int check_range(struct ktrace_session *session, u64 where, u64 least, u64 most,
@@ -90,9 +93,12 @@ static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind giv
 		      u64 functions)
 {
 	enum ktrace_probe_kind kind = kind_of(given, from);
+	const char *denial = ktrace_offer_denial(kind, from);
 	int error = copy_args(session, kind, to, from);
 
 	to->kind = kind;
+	if (denial)
+		return ktrace_refuse(session, -EOPNOTSUPP, "%s", denial);
 	if (error)
 		return error;
 	if (from->flags && kind == given)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/nospec.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "kmod/hit.h"
@@ -124,6 +125,8 @@ static unsigned int gather_module(struct ktrace_probe *probe, u32 index, bool is
 				  struct ktrace_module *module, struct list_head *batch)
 {
 	const char *pattern = probe->places[index].pattern;
+	/* The caller may be whoever loads the module. */
+	struct mem_cgroup *outer = set_active_memcg(probe->session->memcg);
 	unsigned int cursor = 0, unarmed = 0;
 	struct ktrace_function function;
 
@@ -136,11 +139,14 @@ static unsigned int gather_module(struct ktrace_probe *probe, u32 index, bool is
 		}
 		if (!strcmp(probe->places[index].module, KTRACE_LATER_MODULES))
 			qualify_symbol(site, module);
+		probe->absent_sites -= site->is_absent;
+		site->is_absent = false;
 		site->module = module;
 		site->address = function.address;
 		list_add_tail(&site->batch, batch);
 		cond_resched();
 	}
+	set_active_memcg(outer);
 	return unarmed;
 }
 
@@ -373,6 +379,13 @@ void ktrace_probes_enter_module(struct ktrace_module *module)
 			probe->unarmed += site->module == module && site->state == KTRACE_SITE_FAILED;
 }
 
+static void note_absence(struct ktrace_site *site)
+{
+	site->is_absent = true;
+	site->probe->absent_sites++;
+	site->probe->has_lost_module = true;
+}
+
 void ktrace_probes_leave_module(struct ktrace_module *module, bool init_only)
 {
 	struct ktrace_probe *probe;
@@ -381,10 +394,14 @@ void ktrace_probes_leave_module(struct ktrace_module *module, bool init_only)
 
 	list_for_each_entry(probe, &watchers, watch) {
 		ktrace_probe_take_misses(probe);
-		list_for_each_entry(site, &probe->sites, sibling)
-			if (site->module == module &&
-			    (!init_only || within_module_init(site->address, module->module)))
-				withdraw_site(site, &batch);
+		list_for_each_entry(site, &probe->sites, sibling) {
+			if (site->module != module ||
+			    (init_only && !within_module_init(site->address, module->module)))
+				continue;
+			if (!init_only)
+				note_absence(site);
+			withdraw_site(site, &batch);
+		}
 	}
 	ktrace_sites_disarm(&batch);
 }

@@ -28,6 +28,8 @@ struct ktrace_probe {
 	u64 provider_misses;
 	u64 unarmed;
 	bool inexact;
+	bool has_lost_module;
+	u32 absent_sites;
 
 	/* What became of its spilled records. Under the backlog's lock. */
 	u64 held, dropped;

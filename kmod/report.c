@@ -27,6 +27,16 @@ static void sum_tallies(const struct ktrace_probe *probe, struct ktrace_tally *s
 	sum->missed[KTRACE_MISSED_HIDDEN] = max_t(s64, sum->missed[KTRACE_MISSED_HIDDEN], 0);
 }
 
+static u32 flags_of(const struct ktrace_probe *probe)
+{
+	bool has_starved = READ_ONCE(probe->session->has_starved);
+
+	return (probe->inexact || has_starved ? KTRACE_COUNTERS_INEXACT : 0) |
+	       (probe->has_lost_module ? KTRACE_COUNTERS_UNLOADED : 0) |
+	       (probe->absent_sites ? KTRACE_COUNTERS_ABSENT : 0) |
+	       (has_starved ? KTRACE_COUNTERS_STARVED : 0);
+}
+
 int ktrace_report_counters(struct ktrace_session *session, struct ktrace_counters *counters)
 {
 	struct ktrace_probe *probe = ktrace_probe_find(session, counters->probe);
@@ -60,7 +70,7 @@ int ktrace_report_counters(struct ktrace_session *session, struct ktrace_counter
 	ktrace_probe_take_misses(probe);
 	counters->missed[KTRACE_MISSED_KPROBE] += probe->provider_misses;
 	counters->unarmed = probe->unarmed;
-	counters->flags = probe->inexact ? KTRACE_COUNTERS_INEXACT : 0;
+	counters->flags = flags_of(probe);
 	mutex_unlock(&ktrace_sites_lock);
 	return 0;
 }

@@ -2,6 +2,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/nospec.h>
 #include <linux/poll.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -71,8 +72,10 @@ static int prepare_cpu(unsigned int cpu, struct hlist_node *node)
 {
 	struct ktrace_rings *rings = container_of(node, struct ktrace_rings, hotplug);
 	struct ktrace_ring *ring = ring_of(rings, cpu);
+	struct mem_cgroup *outer = set_active_memcg(rings->memcg);
 	int error = ring->data ? 0 : fill_ring(ring, rings->ring_bytes, cpu_to_node(cpu));
 
+	set_active_memcg(outer);
 	return READ_ONCE(rings->late) ? 0 : error;
 }
 
@@ -114,12 +117,13 @@ static u32 waited_bytes(u32 ring_bytes)
 	return min(ring_bytes, clamp_t(u32, ring_bytes / 4, SZ_64K, SZ_1M));
 }
 
-int ktrace_rings_create(struct ktrace_rings *rings, u32 ring_bytes, bool may_wait)
+int ktrace_rings_create(struct ktrace_rings *rings, u32 ring_bytes, bool may_wait,
+			struct mem_cgroup *memcg)
 {
 	struct ktrace_ring *ring;
 	unsigned int index;
 
-	*rings = (struct ktrace_rings){ .ring_bytes = ring_bytes };
+	*rings = (struct ktrace_rings){ .memcg = memcg, .ring_bytes = ring_bytes };
 	init_irq_work(&rings->wake, wake_readers);
 	init_waitqueue_head(&rings->readers);
 	rings->states = __vmalloc(states_bytes(), KTRACE_GFP | __GFP_ZERO);

@@ -16,6 +16,7 @@ struct ktrace_rings {
 	struct ktrace_ring waited;
 	struct ktrace_ring_state *states;
 	u64 *tails;
+	struct mem_cgroup *memcg; /* pays for the ring of a CPU that comes later */
 	u32 ring_bytes;
 	bool late; /* a CPU that comes now does so even if it gets no ring */
 	struct hlist_node hotplug;
@@ -28,7 +29,8 @@ static inline unsigned int ktrace_rings_count(void)
 	return nr_cpu_ids + 1;
 }
 
-int ktrace_rings_create(struct ktrace_rings *rings, u32 ring_bytes, bool may_wait);
+int ktrace_rings_create(struct ktrace_rings *rings, u32 ring_bytes, bool may_wait,
+			struct mem_cgroup *memcg);
 void ktrace_rings_destroy(struct ktrace_rings *rings);
 int ktrace_rings_mmap(struct ktrace_rings *rings, struct vm_area_struct *vma);
 bool ktrace_rings_are_ready(struct ktrace_rings *rings);

@@ -80,6 +80,19 @@ struct ktrace_session *ktrace_session_get(unsigned int slot)
 	return session;
 }
 
+/* The cgroup that pays for the session in @slot, with a reference, or NULL. */
+struct mem_cgroup *ktrace_session_get_payer(unsigned int slot)
+{
+	struct ktrace_session *session;
+	struct mem_cgroup *memcg;
+
+	rcu_read_lock();
+	session = rcu_dereference(slots[slot]);
+	memcg = ktrace_memcg_tryget(session ? READ_ONCE(session->memcg) : NULL);
+	rcu_read_unlock();
+	return memcg;
+}
+
 static void tick(struct work_struct *work)
 {
 	struct ktrace_session *session = container_of(work, struct ktrace_session, tick.work);
@@ -117,7 +130,7 @@ struct ktrace_session *ktrace_session_create(void)
 	}
 	session->owner = get_task_pid(current, PIDTYPE_TGID);
 	session->pid_namespace = get_pid_ns(task_active_pid_ns(current));
-	session->memcg = get_mem_cgroup_from_mm(current->mm);
+	WRITE_ONCE(session->memcg, get_mem_cgroup_from_mm(current->mm));
 	return session;
 }
 
@@ -135,8 +148,9 @@ static int check_setup(struct ktrace_session *session, const struct ktrace_setup
 		return ktrace_refuse(session, -EINVAL,
 				     "a ring's size must be a power of two of at least %lu bytes",
 				     PAGE_SIZE);
-	if ((u64)setup->ring_bytes * num_online_cpus() >> PAGE_SHIFT > totalram_pages() / 2)
-		return ktrace_refuse(session, -ENOMEM, "the rings would take over half of memory");
+	if ((u64)setup->ring_bytes * num_online_cpus() >> PAGE_SHIFT > si_mem_available() / 2)
+		return ktrace_refuse(session, -ENOMEM,
+				     "the rings would take over half of the memory that is free");
 	if (setup->record_bytes > KTRACE_MAX_RECORD_BYTES)
 		return ktrace_refuse(session, -E2BIG, "a program's record is at most %u bytes",
 				     KTRACE_MAX_RECORD_BYTES);
@@ -166,7 +180,8 @@ int ktrace_session_setup(struct ktrace_session *session, struct ktrace_setup *se
 	error = ktrace_strays_create(session) ?: ktrace_tasks_get();
 	if (error)
 		return error;
-	error = ktrace_rings_create(&session->rings, setup->ring_bytes, session->may_wait);
+	error = ktrace_rings_create(&session->rings, setup->ring_bytes, session->may_wait,
+				    session->memcg);
 	if (error) {
 		ktrace_tasks_put();
 		return error;
@@ -226,10 +241,11 @@ static void free_session(struct kref *ref)
 		ktrace_tasks_put();
 	}
 	ktrace_strays_free(session);
-	mem_cgroup_put(session->memcg);
 	put_pid_ns(session->pid_namespace);
 	put_pid(session->owner);
 	free_slot(session);
+	/* Only now, so that whoever finds the session by RCU finds its cgroup too. */
+	mem_cgroup_put(session->memcg);
 	kfree_rcu(session, rcu);
 }
 

@@ -36,6 +36,7 @@ struct ktrace_session {
 	enum ktrace_state state;
 	struct ktrace_reason reason;
 	bool has_reason; /* the request in progress has left one */
+	bool has_starved; /* the guard has switched it off */
 	struct pid *owner; /* the process that opened it */
 	struct pid_namespace *pid_namespace;
 	struct mem_cgroup *memcg;
@@ -78,6 +79,7 @@ void ktrace_session_switch_off(struct ktrace_session *session);
 void ktrace_session_stop(struct ktrace_session *session);
 struct ktrace_session *ktrace_session_in(unsigned int slot);
 struct ktrace_session *ktrace_session_get(unsigned int slot);
+struct mem_cgroup *ktrace_session_get_payer(unsigned int slot);
 void ktrace_session_put(struct ktrace_session *session);
 
 /* Leaves the reason for KTRACE_IOC_REASON, and returns @error. */

@@ -2,7 +2,7 @@
 #include <linux/cpu.h>
 #include <linux/rculist.h>
 
-#include "kmod/site.h"
+#include "kmod/guard.h"
 
 DEFINE_MUTEX(ktrace_sites_lock);
 
@@ -30,13 +30,20 @@ void ktrace_site_fail(struct ktrace_site *site, int error)
 bool ktrace_site_publish(struct ktrace_site *site, struct hlist_head *chain)
 {
 	struct ktrace_site *other;
+	unsigned int count = 0;
 
 	hlist_for_each_entry(other, chain, chain) {
 		if (other->hook == site->hook && other->probe == site->probe) {
 			ktrace_site_refuse(site, KTRACE_SITE_ALIAS);
 			return false;
 		}
+		count += other->hook == site->hook;
 	}
+	if (count >= KTRACE_MAX_HOOK_SITES) {
+		ktrace_site_fail(site, -EMLINK);
+		return false;
+	}
+	ktrace_guard_place(site, count);
 	site->serial = ++last_serial;
 	site->state = KTRACE_SITE_ARMED;
 	site->error = 0;

@@ -56,10 +56,12 @@ struct ktrace_site {
 	const struct ktrace_place_piece *pieces; /* NULL if it has none */
 	const struct ktrace_program *program;
 	struct ktrace_station *__percpu *stations; /* NULL if it needs no machine */
+	struct ktrace_station *__percpu *unguarded; /* the same, if the guard need not see it */
 	u8 arg_positions[KTRACE_MAX_ARGS]; /* in the hit's slots, plus one; or zero if elsewhere */
 
 	enum ktrace_probe_kind kind;
 	bool is_strict;
+	bool is_absent; /* it went with its module */
 	struct ktrace_probe *probe;
 	const struct ktrace_provider *provider;
 	const struct ktrace_arg *args; /* NULL for slots in order */
@@ -100,6 +102,9 @@ extern const struct ktrace_provider ktrace_task_provider;
 extern const struct ktrace_provider ktrace_timer_provider;
 extern const struct ktrace_provider ktrace_tracepoint_provider;
 extern const struct ktrace_provider ktrace_user_provider;
+
+/* Frees what ftrace keeps for the providers of functions. */
+void ktrace_filter_exit(void);
 
 extern struct mutex ktrace_sites_lock;
 

@@ -112,7 +112,7 @@ static int mark(const struct selection *selection, struct task_struct *task)
  */
 static int mark_all(const struct selection *selection)
 {
-	struct task_struct **tasks = kmalloc_array(BATCH, sizeof(*tasks), GFP_KERNEL);
+	struct task_struct **tasks = kmalloc_array(BATCH, sizeof(*tasks), KTRACE_GFP);
 	unsigned int count;
 	int error = 0;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/pid_namespace.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <trace/events/sched.h>
@@ -24,6 +25,7 @@ static DEFINE_RAW_SPINLOCK(table_lock); /* guards changes to the table, and thes
 static DECLARE_BITMAP(used_buckets, ARRAY_SIZE(ktrace_task_table)); /* ever, so walks are short */
 static HLIST_HEAD(reserve);
 static unsigned int reserve_count;
+static unsigned int payer; /* the slot of a session that last drew on the reserve */
 static unsigned long wide_sessions; /* they target every new process */
 static unsigned long barren_sessions; /* their targets pass the mark to no child */
 static u64 untracked[KTRACE_MAX_SESSIONS];
@@ -90,10 +92,11 @@ static struct ktrace_task *find_or_add(struct task_struct *task)
 	return entry;
 }
 
-void ktrace_tasks_refill(void)
+/* With __GFP_HIGH a cgroup at its limit still pays, since other sessions need the entries too. */
+static void fill_reserve(void)
 {
 	while (READ_ONCE(reserve_count) < RESERVE) {
-		struct ktrace_task *entry = kzalloc(sizeof(*entry), GFP_KERNEL | __GFP_NOWARN);
+		struct ktrace_task *entry = kzalloc(sizeof(*entry), KTRACE_GFP | __GFP_HIGH);
 
 		if (!entry)
 			return;
@@ -102,6 +105,19 @@ void ktrace_tasks_refill(void)
 		reserve_count++;
 		raw_spin_unlock_irq(&table_lock);
 	}
+}
+
+void ktrace_tasks_refill(void)
+{
+	struct mem_cgroup *memcg, *outer;
+
+	if (READ_ONCE(reserve_count) >= RESERVE)
+		return;
+	memcg = ktrace_session_get_payer(READ_ONCE(payer));
+	outer = set_active_memcg(memcg);
+	fill_reserve();
+	set_active_memcg(outer);
+	mem_cgroup_put(memcg);
 }
 
 static void refill_in_worker(struct work_struct *work)
@@ -116,6 +132,8 @@ static struct ktrace_task *add_child(struct task_struct *child, unsigned long se
 	struct ktrace_task *entry = find_or_add(child);
 	unsigned int slot;
 
+	if (sessions)
+		WRITE_ONCE(payer, __ffs(sessions));
 	if (!entry) {
 		for_each_set_bit(slot, &sessions, KTRACE_MAX_SESSIONS)
 			untracked[slot]++;
@@ -271,7 +289,8 @@ int ktrace_task_mark(struct task_struct *task, unsigned long sessions, unsigned 
 	struct ktrace_task *entry;
 	int error = 0;
 
-	ktrace_tasks_refill();
+	/* The caller is the session's own request. */
+	fill_reserve();
 
 	/* RCU holds off on_free() for a task that is alive now, and the task's lock a rename. */
 	rcu_read_lock();

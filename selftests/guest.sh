@@ -61,6 +61,25 @@ expect_accounts_add_up() {
 		}' "$work/out"
 }
 
+# Prints a probe on an instruction of fixture_target() past its call to ftrace.
+inner_probe() {
+	local offset
+
+	for offset in {8..24}; do
+		ktrace probe --count "kprobe:fixture_target+$offset" -- true &>/dev/null || continue
+		echo "kprobe:fixture_target+$offset"
+		return
+	done
+	fail "no instruction takes a probe"
+}
+
+need_ftrace_switch() {
+	if (echo 0 >/proc/sys/kernel/ftrace_enabled) 2>&1 | grep 'not supported'; then
+		skip "this kernel cannot switch ftrace off"
+	fi
+	echo 1 >/proc/sys/kernel/ftrace_enabled
+}
+
 module_is_free() {
 	[[ $(</sys/module/ktrace/refcnt) == 0 ]]
 }

@@ -28,6 +28,12 @@ build/selftests/compat: selftests/compat.c
 	@mkdir -p $(@D)
 	$(gcc32) -static $(warnings) $(CFLAGS) -o $@ $<
 
+selftests: build/selftests/poison-watch.so
+
+build/selftests/poison-watch.so: selftests/poison-watch.c uapi/ktrace.h
+	@mkdir -p $(@D)
+	$(CC) -I. -D_GNU_SOURCE $(warnings) $(CFLAGS) -shared -fPIC -o $@ $<
+
 build/selftests/%.o: extra_flags = $(test_flags) -Wno-missing-prototypes
 
 $(guest_tests) $(helpers): %: %.o $(support_objects) build/inner.a

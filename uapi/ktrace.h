@@ -38,6 +38,7 @@
 #define KTRACE_MAX_PROBES	65536 /* ever attached in a session */
 #define KTRACE_MAX_SITES	(1 << 20) /* likewise */
 #define KTRACE_MAX_PLACES	(1 << 18) /* in a probe */
+#define KTRACE_MAX_HOOK_SITES	1024 /* at one spot, in all sessions; one more fails with EMLINK */
 #define KTRACE_MAX_RING_BYTES	(1 << 30)
 #define KTRACE_MAX_RECORD_BYTES (60 << 10)
 #define KTRACE_MAX_LATENCY_MS	60000
@@ -55,6 +56,10 @@ struct ktrace_info {
 
 #define KTRACE_FEATURE_WAIT (1U << 0) /* tasks can be made to wait for the reader */
 #define KTRACE_FEATURE_PATHS (1U << 1) /* KTRACE_OP_FILE tells paths and addresses */
+#define KTRACE_FEATURE_FTRACE (1U << 2) /* kernel functions can be probed */
+#define KTRACE_FEATURE_KPROBES (1U << 3) /* and their returns, instructions and call graphs */
+#define KTRACE_FEATURE_UPROBES (1U << 4) /* user code can be probed */
+#define KTRACE_FEATURE_FIELDS (1U << 5) /* a tracepoint can have its formatted record */
 
 #define KTRACE_IOC_INFO _IOR(KTRACE_IOC_TYPE, 0, struct ktrace_info)
 
@@ -315,6 +320,7 @@ enum ktrace_task_event {
  * KTRACE_IOC_ATTACH: adds a probe, which fires while the session runs. A site
  * that cannot be armed does not fail the request: KTRACE_IOC_SITES says what
  * became of each. Privileged.
+ *	EOPNOTSUPP  a place needs a KTRACE_FEATURE_* that this kernel lacks
  */
 struct ktrace_attach {
 	__u32 kind;
@@ -425,7 +431,10 @@ struct ktrace_counters {
 	__u64 unarmed; /* functions of a newly loaded module that could not be armed */
 };
 
-#define KTRACE_COUNTERS_INEXACT (1U << 0) /* the kernel only estimates this probe's misses */
+#define KTRACE_COUNTERS_INEXACT (1U << 0) /* its misses are estimated, or it was cut short */
+#define KTRACE_COUNTERS_UNLOADED (1U << 1) /* a module that it had sites in was unloaded */
+#define KTRACE_COUNTERS_ABSENT (1U << 2) /* and some of those sites have not come back */
+#define KTRACE_COUNTERS_STARVED (1U << 3) /* the session was stopped for starving a CPU */
 
 #define KTRACE_IOC_COUNTERS _IOWR(KTRACE_IOC_TYPE, 10, struct ktrace_counters)
 
@@ -433,7 +442,7 @@ enum ktrace_state {
 	KTRACE_STATE_OPEN,
 	KTRACE_STATE_CREATED,
 	KTRACE_STATE_RUNNING,
-	KTRACE_STATE_STOPPING, /* a program asked to stop; poll() reports POLLHUP from here on */
+	KTRACE_STATE_STOPPING, /* by a program, or the guard; poll() reports POLLHUP from here on */
 	KTRACE_STATE_STOPPED,
 };
 

@@ -6,6 +6,7 @@
 #include <linux/fs_struct.h>
 #include <linux/ftrace.h>
 #include <linux/hrtimer.h>
+#include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/task_work.h>
 #if __has_include(<linux/hrtimer_bases.h>)
@@ -47,6 +48,11 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define ktrace_fs_unlock(fs) spin_unlock(&(fs)->lock)
 #endif
 
+/* Only ftrace's handlers run where RCU is not watching. */
+#ifndef CONFIG_TASKS_RUDE_RCU
+#define synchronize_rcu_tasks_rude() ((void)0)
+#endif
+
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER PF_IO_WORKER
 #endif
@@ -72,6 +78,15 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #else
 #define KTRACE_NEWTASK_PARAMS(task, flags) void *data, struct task_struct *task, unsigned long flags
 #endif
+
+static inline struct mem_cgroup *ktrace_memcg_tryget(struct mem_cgroup *memcg)
+{
+#ifdef CONFIG_MEMCG
+	return memcg && css_tryget(&memcg->css) ? memcg : NULL;
+#else
+	return NULL;
+#endif
+}
 
 /* Debian exports task_work_add(); other kernels may not. */
 static inline int ktrace_task_work_add(struct task_struct *task, struct callback_head *work)

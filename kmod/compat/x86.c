@@ -86,8 +86,8 @@ static bool is_landing_pad(u32 code)
 
 unsigned long ktrace_arch_ftrace_call(unsigned long function)
 {
-	static const u8 nop[MCOUNT_INSN_SIZE] = { BYTES_NOP5 };
-	u8 code[ENDBR_INSN_SIZE + MCOUNT_INSN_SIZE] __aligned(4);
+	static const u8 nop[CALL_INSN_SIZE] = { BYTES_NOP5 };
+	u8 code[ENDBR_INSN_SIZE + CALL_INSN_SIZE] __aligned(4);
 	unsigned int at;
 
 	if (copy_from_kernel_nofault(code, (void *)function, sizeof(code)))

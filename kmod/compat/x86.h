@@ -25,7 +25,11 @@ static inline u32 ktrace_arch_tick_khz(void)
 
 static __always_inline struct pt_regs *ktrace_arch_ftrace_regs(struct ftrace_regs *fregs)
 {
+#ifdef CONFIG_DYNAMIC_FTRACE
 	return &arch_ftrace_regs(fregs)->regs;
+#else
+	return NULL;
+#endif
 }
 
 static __always_inline void ktrace_arch_hook_return(struct kprobe *pool, struct pt_regs *regs)

@@ -9,7 +9,7 @@ int ktrace_aggregate_init(struct ktrace_map *map)
 
 	if (2 * bytes > KTRACE_MAX_MAP_BYTES)
 		return -E2BIG;
-	if (2 * bytes * num_possible_cpus() / PAGE_SIZE > totalram_pages() / 2)
+	if (2 * bytes * num_possible_cpus() / PAGE_SIZE > (size_t)si_mem_available() / 2)
 		return -ENOMEM;
 	map->mask = slots - 1;
 	map->tables = ktrace_engine_alloc(2 * nr_cpu_ids * sizeof(struct ktrace_table *));

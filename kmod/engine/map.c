@@ -61,7 +61,7 @@ int ktrace_map_init(struct ktrace_map *map, const struct ktrace_map_create *shap
 	ktrace_map_destroy(map);
 	return refuse(reason, error,
 		      error == -E2BIG ? "a map is at most 1 GiB, on each CPU for an aggregate" :
-					"there is no memory for the map");
+					"the map needs more memory than can be spared");
 }
 
 void ktrace_map_destroy(struct ktrace_map *map)

@@ -64,6 +64,8 @@ int ktrace_shared_init(struct ktrace_map *map)
 
 	if (bytes > KTRACE_MAX_MAP_BYTES)
 		return -E2BIG;
+	if (bytes / PAGE_SIZE > (size_t)si_mem_available() / 2)
+		return -ENOMEM;
 	map->mask = buckets - 1;
 	map->buckets = ktrace_engine_alloc(buckets * sizeof(*map->buckets));
 	map->nodes = ktrace_engine_alloc(bytes);

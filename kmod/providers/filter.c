@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 
 #include "kmod/providers/filter.h"
+#include "kmod/site.h"
 
 static LIST_HEAD(used);
 

@@ -21,7 +21,6 @@ struct ktrace_filter {
 int ktrace_filter_vet(unsigned long *ips, unsigned int count);
 int ktrace_filter_add(struct ktrace_filter *filter, unsigned long *ips, unsigned int count);
 void ktrace_filter_remove(struct ktrace_filter *filter, unsigned long *ips, unsigned int count);
-void ktrace_filter_exit(void);
 
 /*
  * Given a function's first byte, ftrace takes any call site in that function,

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any instruction inside a function, through kprobes. */
 #include <linux/kprobes.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "kmod/hit.h"
 #include "kmod/modules.h"
+#include "kmod/probe.h"
 
 #define DISARM_BATCH 64
 
@@ -90,6 +92,7 @@ static enum ktrace_site_state check_function(const struct ktrace_site *site)
 static void register_site(struct ktrace_site *site)
 {
 	struct breakpoint *breakpoint;
+	struct mem_cgroup *outer;
 	enum ktrace_site_state state;
 	int error;
 
@@ -101,7 +104,9 @@ static void register_site(struct ktrace_site *site)
 	}
 	if (!ktrace_site_publish(site, &chains[hash_long(site->hook, ilog2(ARRAY_SIZE(chains)))]))
 		return;
-	breakpoint = kzalloc(sizeof(*breakpoint), GFP_KERNEL_ACCOUNT);
+	outer = set_active_memcg(site->probe->session->memcg);
+	breakpoint = kzalloc(sizeof(*breakpoint), KTRACE_GFP);
+	set_active_memcg(outer);
 	if (!breakpoint) {
 		ktrace_site_fail(site, -ENOMEM);
 		return;

@@ -10,7 +10,8 @@
  * hands that to perf counters. But perf drops a record if another tool's BPF
  * program says so, or the CPU has no counter yet. So the raw handler runs first,
  * picks the targets and counts each hit as missed; the counter's handler takes
- * that back when the record comes.
+ * that back when the record comes. A task can be preempted between the two, and
+ * find its note gone: only then does the counter's handler pick for itself.
  */
 #include <linux/kprobes.h>
 #include <linux/perf_event.h>
@@ -23,10 +24,16 @@
 #include "kmod/probe.h"
 #include "kmod/tracepoint.h"
 
+/* What the raw handler leaves for the counter's. */
+struct note {
+	const struct task_struct *task;
+	bool is_due;
+};
+
 /* One CPU's share of a site that wants the record. */
 struct tap {
 	struct perf_event *counter;
-	bool is_due[PERF_NR_CONTEXTS];
+	struct note notes[PERF_NR_CONTEXTS];
 };
 
 struct subscription {
@@ -56,9 +63,9 @@ static __always_inline struct tap __percpu *taps_of(const struct ktrace_site *si
 	return ((struct subscription *)site->private)->taps;
 }
 
-static __always_inline bool *due_now(const struct ktrace_site *site)
+static __always_inline struct note *note_of(const struct ktrace_site *site)
 {
-	return &raw_cpu_ptr(taps_of(site))->is_due[interrupt_context_level()];
+	return &raw_cpu_ptr(taps_of(site))->notes[interrupt_context_level()];
 }
 
 /* The words past a tracepoint's own are whatever its caller left in registers and on the stack. */
@@ -82,7 +89,7 @@ static void on_hit(void *tracepoint, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4, u64
 		if (tracepoint_of(site) != tracepoint)
 			continue;
 		if (wants_record(site))
-			*due_now(site) = is_wanted && outer != context;
+			*note_of(site) = (struct note){ current, is_wanted && outer != context };
 		if (!is_wanted)
 			continue;
 		if (unlikely(outer == context))
@@ -97,16 +104,28 @@ static void on_hit(void *tracepoint, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4, u64
 }
 NOKPROBE_SYMBOL(on_hit);
 
+#ifdef CONFIG_PERF_EVENTS
+static __always_inline bool is_due(const struct ktrace_site *site)
+{
+	struct note *note = note_of(site);
+
+	if (likely(note->task == current)) {
+		note->task = NULL;
+		return note->is_due;
+	}
+	return in_task() && !raw_cpu_read(ktrace_context_mark) &&
+	       !hlist_unhashed_lockless(&site->chain) &&
+	       ktrace_target_sessions(ktrace_task_current()) & site->session_bit;
+}
+
 static void on_record(struct perf_event *counter, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	const struct ktrace_site *site = counter->overflow_handler_context;
 	u64 slots[KTRACE_MAX_ARGS] = { (unsigned long)data->raw->frag.data, data->raw->frag.size };
-	bool *is_due = due_now(site);
 	unsigned int outer;
 
-	if (!*is_due)
+	if (!is_due(site))
 		return;
-	*is_due = false;
 	this_cpu_dec(site->tally->missed[KTRACE_MISSED_HIDDEN]);
 	outer = ktrace_context_swap(ktrace_context_now());
 	ktrace_hit_fire_event(site, ktrace_task_current(), regs, slots);
@@ -160,6 +179,12 @@ static int open_counters(struct ktrace_site *site)
 	}
 	return 0;
 }
+#else
+static int open_counters(struct ktrace_site *site)
+{
+	return -EOPNOTSUPP;
+}
+#endif
 
 static void renew(void)
 {
@@ -209,7 +234,7 @@ static int subscribe(struct ktrace_site *site, struct subscription *subscription
 	const char *name = site->probe->places[site->place].pattern;
 
 	/* The handler's type is not the tracepoint's, which these checks would trap. */
-	if (IS_ENABLED(CONFIG_CFI_CLANG))
+	if (IS_ENABLED(CONFIG_CFI) || IS_ENABLED(CONFIG_CFI_CLANG))
 		return -EOPNOTSUPP;
 	site->hook = (unsigned long)(ktrace_tracepoint_find(name) ?:
 				     ktrace_module_get_tracepoint(name, &subscription->owner));

@@ -18,9 +18,11 @@ build/corpus/%: $(corpus_sources)
 
 # The kernel that is built from source has no debug package.
 guest-corpus: guest
+ifneq ($(KERNEL),lean)
 	@$(MAKE) -s $(corpus_modules)/variants \
 		$(if $(filter debug,$(KERNEL)),,build/modules/$(KERNEL)/kernel.sites)
 	+@$(if $(cross),$(guest_make) selftests)
+endif
 
 $(corpus_modules)/variants: $(corpus_sources) $(corpus_modules)/ktrace_variant.ko
 	CFLAGS= TRIPLET=$(cross:%=aarch64-linux-gnu) KDIR=$$(tools/vm/fetch-kernel $(KERNEL))/build \

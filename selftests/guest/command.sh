@@ -193,7 +193,10 @@ test_status_names_each_obstacle() {
 	expect_in "$work/out" 'lacks CAP_SYS_ADMIN'
 	expect_status 1 unshare -Ur ktrace status
 	expect_in "$work/out" 'first user namespace'
+}
 
+test_ftrace_that_is_switched_off_is_refused() {
+	need_ftrace_switch
 	trap 'echo 1 >/proc/sys/kernel/ftrace_enabled' EXIT
 	echo 0 >/proc/sys/kernel/ftrace_enabled
 	expect_status 1 ktrace status
@@ -203,10 +206,13 @@ test_status_names_each_obstacle() {
 }
 
 test_kprobes_that_are_switched_off_are_refused() {
+	local probe
+
+	probe=$(inner_probe)
 	trap 'echo 1 >/sys/kernel/debug/kprobes/enabled' EXIT
 	echo 0 >/sys/kernel/debug/kprobes/enabled
-	expect_status 2 ktrace probe "kprobe:fixture_target+$(by_arch 9 8)" -- true
-	expect_in "$work/err" 'kprobes are switched off'
+	expect_status 2 ktrace probe "$probe" -- true
+	expect_in "$work/err" 'kprobes were switched off.*write 1 to /sys/kernel/debug/kprobes/enabled'
 	expect_status 0 ktrace probe --json --count kprobe:fixture_target+0 kretprobe:fixture_target \
 		-- sh -c 'build/selftests/fixture-call CALL 5 >/dev/null'
 	expect_equal '[5,5]' "$(query 'map(.hits)')"

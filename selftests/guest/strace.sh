@@ -56,10 +56,22 @@ test_calls_of_system_tools_print_as_under_strace() {
 
 test_options_print_as_under_strace() {
 	differ 100 -v -s 8 -x -n "$programs/calls"
-	differ 100 -y -e 'trace=!%memory' -e read=4 -e write=4 "$programs/calls"
 	differ 100 -xx -Z -e signal=USR1 -e raw=/^set -e verbose='!%desc' -e "trace=$compared32" \
 		"$programs/calls32"
 	differ 100 -X raw -e 'trace=!fcntl,capget,futex' "$programs/calls"
+}
+
+# A real-time kernel tells no paths, and must say so.
+need_paths() {
+	[[ $(uname -v) == *PREEMPT_RT* ]] || return 0
+	expect_status 1 ktrace strace -y true
+	expect_in "$work/err" 'cannot be honoured on a PREEMPT_RT kernel'
+	skip "this kernel tells no paths"
+}
+
+test_paths_print_as_under_strace() {
+	need_paths
+	differ 100 -y -e 'trace=!%memory' -e read=4 -e write=4 "$programs/calls"
 	differ 100 -X verbose -qq -e trace=file -P /dev/null -P /none "$programs/calls"
 }
 
@@ -234,6 +246,7 @@ test_slow_output_loses_nothing_unless_told_to() {
 }
 
 test_descriptors_show_their_addresses() {
+	need_paths
 	trace -f -yy -e close,sendto,ioctl /usr/bin/python3 -S selftests/strace/sockets.py
 	expect_in "$work/trace" 'close\([0-9]+<TCP:\[127.0.0.1:4321->127.0.0.1:[0-9]+\]>'
 	expect_in "$work/trace" 'close\([0-9]+<UNIX-STREAM:\[[0-9]+->[0-9]+\]>'

@@ -27,7 +27,7 @@ typedef int64_t s64;
 #define nr_cpu_ids 2UL
 #define num_possible_cpus() nr_cpu_ids
 #define for_each_possible_cpu(n) for ((n) = 0; (n) < nr_cpu_ids; (n)++)
-#define totalram_pages() (1UL << 20)
+#define si_mem_available() (1L << 20)
 #define raw_smp_processor_id() 0
 #define raw_cpu_ptr(pointer) (pointer)
 

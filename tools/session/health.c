@@ -125,7 +125,7 @@ static struct ktrace_check *check_hooks(struct ktrace_check *check)
 	if (file_has("/proc/sys/kernel/ftrace_enabled", "0"))
 		check = broken(check, "ftrace", "run 'sudo sysctl kernel.ftrace_enabled=1'",
 			       "ftrace is switched off, so no function can be probed");
-	else
+	else if (!access("/proc/sys/kernel/ftrace_enabled", F_OK))
 		check = good(check, "ftrace", "ftrace is on");
 	check = check_kprobes(check);
 	if (file_has("/proc/sys/kernel/kptr_restrict", "2"))
@@ -138,6 +138,29 @@ static struct ktrace_check *check_hooks(struct ktrace_check *check)
 	return good(check, "btf", "the kernel has BTF for arguments' names and types");
 }
 
+static struct ktrace_check *check_features(struct ktrace_check *check, uint32_t features)
+{
+	static const struct {
+		uint32_t feature;
+		const char *name, *remedy, *finding;
+	} lacks[] = {
+		{ KTRACE_FEATURE_FTRACE, "ftrace", "use a kernel with CONFIG_DYNAMIC_FTRACE",
+		  "the kernel has no ftrace, so its functions cannot be probed" },
+		{ KTRACE_FEATURE_KPROBES, "kprobes", "use a kernel with CONFIG_KPROBES",
+		  "the kernel has no kprobes, so returns and instructions cannot be probed" },
+		{ KTRACE_FEATURE_UPROBES, "uprobes", "use a kernel with CONFIG_UPROBE_EVENTS",
+		  "the kernel has no uprobes, so user code cannot be probed" },
+		{ KTRACE_FEATURE_FIELDS, "perf", "use a kernel with CONFIG_PERF_EVENTS",
+		  "the kernel has no perf events, so tracepoints have no fields" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lacks); i++)
+		if (!(features & lacks[i].feature))
+			check = limited(check, lacks[i].name, lacks[i].remedy, "%s",
+					lacks[i].finding);
+	return check;
+}
+
 size_t ktrace_health_check(struct ktrace_check checks[KTRACE_MAX_CHECKS])
 {
 	struct ktrace_info info = {};
@@ -145,20 +168,17 @@ size_t ktrace_health_check(struct ktrace_check checks[KTRACE_MAX_CHECKS])
 
 	if (info.abi != KTRACE_ABI)
 		return check - checks;
+	check = check_features(check, info.features);
 	if (info.features & KTRACE_FEATURE_WAIT)
 		check = good(check, "waiting", "a traced task can wait for the reader");
 	else
 		check = limited(
 			check, "waiting", "use a larger --buffer",
 			"the kernel does not export task_work_add, so a full ring loses syscalls");
-	return good(check, "frames", "%u calls can await their return at once",
-		    info.return_frames) -
-	       checks;
-}
-
-static int refuse(const struct ktrace_check *check)
-{
-	return ktrace_fail(-EPERM, "%s; %s", check->finding, check->remedy);
+	if (info.return_frames && info.features & KTRACE_FEATURE_KPROBES)
+		check = good(check, "frames", "%u calls can await their return at once",
+			     info.return_frames);
+	return check - checks;
 }
 
 int ktrace_health_require(void)
@@ -167,12 +187,5 @@ int ktrace_health_require(void)
 	struct ktrace_info info;
 	const struct ktrace_check *check = first_broken(checks, check_access(checks, &info));
 
-	return check ? refuse(check) : 0;
-}
-
-int ktrace_health_require_kprobes(void)
-{
-	struct ktrace_check check;
-
-	return check_kprobes(&check) == &check ? 0 : refuse(&check);
+	return check ? ktrace_fail(-EPERM, "%s; %s", check->finding, check->remedy) : 0;
 }

@@ -18,15 +18,12 @@ struct ktrace_check {
 	const char *remedy; /* NULL if all is good */
 };
 
-#define KTRACE_MAX_CHECKS 12
+#define KTRACE_MAX_CHECKS 16
 
 /* Returns how many checks it made. */
 size_t ktrace_health_check(struct ktrace_check checks[KTRACE_MAX_CHECKS]);
 
 /* Fails, with the cause and the remedy, unless a session can be opened. */
 int ktrace_health_require(void);
-
-/* The same for kprobes, which attach without complaint while they are switched off. */
-int ktrace_health_require_kprobes(void);
 
 #endif

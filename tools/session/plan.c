@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "output/diagnostic.h"
-#include "session/health.h"
 #include "session/hooks.h"
 #include "symbols/user_file.h"
 #include "syscalls/names.h"
@@ -31,14 +30,6 @@ struct survey {
 	char *examples[REASONS];
 	int error;
 };
-
-static bool needs_kprobes(const struct ktrace_live_probe *probe)
-{
-	ktrace_array_for_each(place, &probe->resolution.places)
-		if (place->offset && probe->name.kind == KTRACE_PROBE_ENTRY)
-			return true;
-	return false;
-}
 
 static int resolve(struct ktrace_live *live, const struct ktrace_probe_name *name,
 		   struct ktrace_resolution *resolution)
@@ -69,8 +60,6 @@ int ktrace_plan_add(struct ktrace_live *live, const char *typed)
 	int error = ktrace_probe_name_parse(&probe->name, typed);
 
 	error = error ?: resolve(live, &probe->name, &probe->resolution);
-	if (!error && needs_kprobes(probe))
-		error = ktrace_health_require_kprobes();
 	probe->coverage = probe->resolution.coverage;
 	if (!error)
 		return 0;
@@ -120,6 +109,8 @@ static struct survey *survey_new_sites(struct ktrace_live *live)
 
 static const char *kernel_refusal(int error)
 {
+	if (error == EMLINK)
+		return "too many probes are there already";
 	if (error == EDQUOT)
 		return "all timers together would fire too often";
 	return error == EBUSY

@@ -116,6 +116,7 @@ static int start(struct ktrace_trace *trace)
 	error = error ?: trace->steps->size(trace, &setup);
 	error = error ?: ktrace_open(&trace->live.session, &setup);
 	error = error ?: trace->steps->attach(trace);
+	error = error ?: ktrace_lookout_open(&trace->lookout, &trace->live);
 	if (!error && options->command && !trace->command.pid)
 		error = ktrace_command_spawn(&trace->command);
 	error = error ?: ktrace_user_watch(trace);
@@ -153,7 +154,9 @@ static int drain(struct ktrace_trace *trace)
 			error = trace->steps->take(trace, event);
 		else if (result == -EAGAIN)
 			timeout_ms = trace->steps->idle(trace);
-		else if (result != -EINTR)
+		else if (result == -EINTR)
+			ktrace_lookout_check(&trace->lookout);
+		else
 			return result;
 	}
 	return error;
@@ -173,6 +176,7 @@ static int check_output(const struct ktrace_trace *trace)
 static int run(struct ktrace_trace *trace)
 {
 	int error = start(trace), status = 0;
+	bool is_cut_short;
 
 	if (error)
 		return error;
@@ -180,7 +184,10 @@ static int run(struct ktrace_trace *trace)
 	ktrace_ending_forget();
 	ktrace_stop(trace->live.session);
 	ktrace_user_tell_exit(trace);
+	is_cut_short = ktrace_lookout_review(&trace->lookout, &trace->live);
 	error = error ?: trace->steps->finish(trace);
+	if (!error && is_cut_short)
+		error = ktrace_fail(-ECANCELED, "the trace is cut short");
 	error = check_output(trace) ?: error;
 	/* If the trace ended first, the command otherwise goes on untraced. */
 	if (trace->command.pid && trace->options->ends_command)
@@ -203,6 +210,7 @@ int ktrace_trace_run(struct ktrace_trace *trace)
 	}
 	trace->command.variables = options->variables;
 	result = result ?: run(trace);
+	ktrace_lookout_close(&trace->lookout);
 	ktrace_command_free(&trace->command);
 	ktrace_live_free(&trace->live);
 	return result;

@@ -5,6 +5,7 @@
 
 #include "events/live.h"
 #include "output/printer.h"
+#include "session/blind_spots.h"
 #include "session/command.h"
 #include "session/trace.h"
 #include "session/user.h"
@@ -16,6 +17,7 @@ struct ktrace_trace {
 	const int *output_error; /* an errno here ends the trace */
 	struct ktrace_live live;
 	struct ktrace_command command;
+	struct ktrace_lookout lookout;
 	struct ktrace_user_watch user_watch;
 	int site_count; /* of the named probes */
 	bool is_over;	/* before it started, so only its last step is left */

@@ -198,6 +198,7 @@ int ktrace_strace_count(const struct ktrace_syscall_probes *probes, struct ktrac
 		if (error)
 			return error;
 		sum->counters.hits += counters.hits;
+		sum->counters.flags |= counters.flags;
 		sum->counters.untracked = counters.untracked;
 		for (int cause = 0; cause < KTRACE_LOSSES; cause++)
 			sum->counters.lost[cause] += counters.lost[cause];

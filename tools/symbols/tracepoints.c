@@ -92,7 +92,11 @@ int ktrace_tracepoints_match(const struct ktrace_probe_name *name, struct ktrace
 		if (is_match(name, rest, colon + 1))
 			add(found, rest, colon + 1);
 	}
-	if (found->all.count == before)
+	if (found->all.count == before && name->module && !strcmp(name->module, "syscalls") &&
+	    access(KTRACE_TRACEFS "events/syscalls", F_OK))
+		error = ktrace_fail(-ENOENT, "this kernel lacks CONFIG_FTRACE_SYSCALLS; "
+					     "syscall:NAME works without it");
+	else if (found->all.count == before)
 		error = explain_no_match(name, list, rest);
 	free(list);
 	return error;

@@ -3,8 +3,12 @@
 
 void *test(struct ftrace_regs *fregs)
 {
-#ifdef NEW
+#if defined(NEW) && defined(CONFIG_DYNAMIC_FTRACE)
 	return &arch_ftrace_regs(fregs)->regs;
+#elif defined(NEW)
+#error "without ftrace, neither form is used"
+#elif !defined(CONFIG_DYNAMIC_FTRACE)
+	return fregs;
 #else
 	return &fregs->regs;
 #endif

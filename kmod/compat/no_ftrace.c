@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Stands in for the providers of kernel functions. ktrace_offer_denial() lets no site reach it. */
+#include "kmod/providers/frames.h"
+
+const struct ktrace_provider ktrace_function_provider;
+const struct ktrace_provider ktrace_graph_provider;
+const struct ktrace_provider ktrace_kprobe_provider;
+
+unsigned int ktrace_frames_count(void)
+{
+	return 0;
+}
+
+void ktrace_filter_exit(void)
+{
+}
