@@ -22,7 +22,7 @@ struct ktrace_code_file {
 struct ktrace_history;
 
 /* Follows the @count processes in @roots and their descendants, or with none, all. */
-int ktrace_history_open(struct ktrace_history **history, const pid_t *roots, size_t count);
+int ktrace_history_open(struct ktrace_history **made, const pid_t *roots, size_t count);
 void ktrace_history_close(struct ktrace_history *history);
 
 /* The file that a process had at @address at @time, and the *@offset in it; or NULL. */

@@ -118,8 +118,10 @@ static const struct ktrace_image *program_of(const struct search *search)
 {
 	struct ktrace_user_files found = {};
 	struct search inner = { search->space, search->pid, search->root, &found };
-	const struct ktrace_image *image = add_program(&inner) ? NULL : found.items[0]->atlas.image;
+	const struct ktrace_image *image = NULL;
 
+	if (!add_program(&inner) && found.items)
+		image = found.items[0]->atlas.image;
 	free(found.items);
 	return image;
 }
