@@ -80,9 +80,10 @@ bool ktrace_spill_add(struct ktrace_spill *spill, const struct ktrace_site *site
 	spill->ripe |= site->kind == KTRACE_PROBE_SYSCALL || ktrace_kind_is_user(site->kind);
 	/* Pairs with the acquire in ktrace_spill_first(). */
 	smp_store_release(&spill->used, spill->used + size);
-	/* Pairs with the exchange in ktrace_blocked_work(). */
-	if (site->kind == KTRACE_PROBE_SYSCALL_ENTRY)
+	if (site->kind == KTRACE_PROBE_SYSCALL_ENTRY) {
+		/* Pairs with the exchange in ktrace_blocked_work(). */
 		smp_store_release(&session->has_spilled_entry, true);
+	}
 	set_bit(session->slot, &task->behind);
 	this_cpu_inc(site->tally->spilled);
 	return true;

@@ -24,10 +24,9 @@ static bool describe(const struct ktrace_capture *capture, const struct ktrace_s
 	}
 	if (shape->capture == ktrace_capture_buffer) {
 		piece->most = ktrace_capture_limit(capture, shape);
-	} else if (shape->capture != ktrace_capture_pointer &&
-		   shape->capture != ktrace_capture_array) {
-		return false;
-	} else if (has_references(capture, shape->target)) {
+	} else if ((shape->capture != ktrace_capture_pointer &&
+		    shape->capture != ktrace_capture_array) ||
+		   has_references(capture, shape->target)) {
 		return false;
 	} else {
 		size = ktrace_shape_size(shape->target, capture->syscall->model);
