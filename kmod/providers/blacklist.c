@@ -30,7 +30,7 @@ struct vetting {
 /* A clone, such as f.isra.0, is on the list if its original is. */
 static u32 hash_name(const char *name)
 {
-	return jhash(name, strcspn(name, ". \n"), 0);
+	return jhash(name, strcspn(name, "\n ."), 0);
 }
 
 /* The mount is our own, so nothing that user space has mounted can stand in for the file. */

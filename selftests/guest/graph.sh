@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Call graphs. Hooking every function takes seconds here, so each trace serves several checks.
+# shellcheck disable=SC2016 # the dollars are those of jq and awk
 . selftests/guest.sh
 
 # The calls of the fixture's own functions, one to a line, indented and with their values.
@@ -70,7 +71,7 @@ test_a_slow_fsync_shows_where_it_waited() {
 }
 
 test_a_condition_chooses_the_roots() {
-	expect_status 0 ktrace probe --json --under fixture_target --depth 1 --if 'arg0 % 3 == 1' -- \
+	ktrace probe --json -o "$work/out" --under fixture_target --depth 1 --if 'arg0 % 3 == 1' -- \
 		build/selftests/fixture-call CALL 9
 	expect_equal '[36,39,42]' "$(query 'map(.ret // empty)')"
 	expect_equal '[6,0]' "$(summary under:fixture_target '[.hits, .unfinished]')"

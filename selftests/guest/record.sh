@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Recordings, against the live commands and against what each workload knows it did.
+# shellcheck disable=SC2016 # the dollars are those of jq and awk
 . selftests/guest.sh
 
 programs=$PWD/build/selftests

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # ktrace report, on the kept recordings and with no module.
+# shellcheck disable=SC2016 # the dollars are those of jq and awk
 . selftests/lib.sh
 
 PATH=$PWD/build:$PATH

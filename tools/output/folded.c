@@ -17,26 +17,26 @@ static void add_name(struct ktrace_text *line, const char *name)
 static void finish(struct ktrace_outlet *outlet, const struct ktrace_outcome *outcome)
 {
 	struct ktrace_profile *profile = (struct ktrace_profile *)outlet;
-	KTRACE_ARRAY(size_t) ends = {}; /* of the line, at each depth */
+	size_t *ends; /* of the line, at each depth */
 	struct ktrace_text line = {};
 	uint32_t depth = 0;
 
 	ktrace_profile_settle(profile);
+	ends = ktrace_calloc(profile->paths.count, sizeof(*ends));
 	for (uint32_t number = 0; (number = ktrace_profile_walk(profile, number, true, &depth));) {
 		const struct ktrace_path *path = &profile->paths.items[number];
 
-		ends.count = depth - 1;
-		ktrace_text_cut(&line, ends.count ? ends.items[ends.count - 1] : 0);
-		if (ends.count)
+		ktrace_text_cut(&line, ends[depth - 1]);
+		if (depth > 1)
 			ktrace_text_literal(&line, ";");
 		add_name(&line, path->name);
-		*ktrace_array_add(&ends) = ktrace_text_length(&line);
+		ends[depth] = ktrace_text_length(&line);
 		if (path->own)
 			ktrace_writer_printf(&outlet->printer.writer, "%.*s %" PRIu64 "\n",
 					     (int)ktrace_text_length(&line), line.start, path->own);
 	}
 	ktrace_text_free(&line);
-	free(ends.items);
+	free(ends);
 }
 
 struct ktrace_outlet *ktrace_folded_open(const struct ktrace_outlet_style *style)

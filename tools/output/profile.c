@@ -44,9 +44,9 @@ static uint32_t path_of_call(struct ktrace_profile *profile, const struct ktrace
 /* A function is one frame, wherever in it the call was made. */
 static size_t function_length(const char *frame)
 {
-	const char *offset = strstr(frame, "+0x");
+	const char *offset = strrchr(frame, '+');
 
-	return offset ? (size_t)(offset - frame) : strlen(frame);
+	return offset && offset[1] == '0' ? (size_t)(offset - frame) : strlen(frame);
 }
 
 static void count_stack(struct ktrace_profile *profile, const struct ktrace_call *call)
