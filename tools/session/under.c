@@ -5,6 +5,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "output/diagnostic.h"
 #include "session/plan.h"
 
 #define SMALLEST_RING (4U << 20)
@@ -56,6 +57,8 @@ static int add_beneath(struct ktrace_live *live)
 						     .module = (uintptr_t)later.module,
 						     .arg_count = KTRACE_UNTYPED_ARGS },
 			      later);
+	if (isatty(STDERR_FILENO))
+		ktrace_say("hooking the kernel's functions, which takes a moment");
 	return 0;
 }
 

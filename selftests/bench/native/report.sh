@@ -7,9 +7,9 @@ turns=500000
 load="$PWD/build/selftests/bench/load getppid 1 $turns"
 tools/vm/boot "${KERNEL:-6.1}" "set -e; cd /tmp; {
 	ktrace record -o syscalls.ktrace 'syscall:*' -- $load
-	ktrace record -o graph.ktrace -b 256M --under __x64_sys_getppid -- $load
+	ktrace record -o graph.ktrace -b 256M --under __task_pid_nr_ns -- $load
 	trace-cmd record -o syscalls.dat -b 131072 -e raw_syscalls -F $load
-	trace-cmd record -o graph.dat -b 262144 -p function_graph -g __x64_sys_getppid -F $load
+	trace-cmd record -o graph.dat -b 262144 -p function_graph -g __task_pid_nr_ns -F $load
 	} >/dev/null 2>&1; tar c --use-compress-program='gzip -1' *.ktrace *.dat" | tar xz -C "$work"
 
 # best COMMAND...: prints the least milliseconds of CPU in three runs.
@@ -31,7 +31,7 @@ compare() {
 }
 
 compare "500,000 syscalls" syscalls 'syscall:getppid' 'sys_exit.*NR 110 '
-compare "500,000 call graphs" graph '| __x64_sys_getppid(\|| __do_sys_getppid(' '|  __[a-z0-9]*_sys_getppid('
+compare "500,000 call graphs" graph '| __task_pid_nr_ns(' '|  __task_pid_nr_ns('
 
 # long EVENTS: leaves the seconds and the KiB that a report of so many takes in $work/usage.
 long() {
