@@ -55,8 +55,11 @@ is_true() {
 }
 
 is_tracing() {
+	local lines
+
 	kill -0 "$1" || fail "$2 ended: $(<"$2.err")"
-	(($(wc -l <"$2") > 1))
+	mapfile -n 2 lines <"$2"
+	((${#lines[@]} > 1))
 }
 
 # start_scripts TRACER SCRIPT...: each writes to $work/TRACER.SCRIPT.
