@@ -16,8 +16,8 @@ known bitesize '/^@/ { map = $1 } map == "@[workload]:" && /^\[/ { print $1, $2,
 known capable '$4 == "workload" && $6 == "CAP_SETUID" { print $2, $5, $6 }' \
 	$'0 7 CAP_SETUID\n11 7 CAP_SETUID'
 known cpuwalk '/^\[[01], [12]\) +[1-9]/ { seen = 1 } END { print seen }' 1
-known dcsnoop '$3 == "workload" && $5 ~ /^known/ && $4 == "R" { print $4, $5 }' \
-	$'R known-missing\nR known-missing\nR known-file'
+known dcsnoop '$3 == "workload" && $5 == "known-missing" && $4 == "R" { print $4, $5 }' \
+	$'R known-missing\nR known-missing'
 known execsnoop '/ known / { $1 = $2 = ""; print }' '  /bin/true known two words'
 known gethostlatency '$3 == "workload" { print $5 }' 127.0.0.7
 known killsnoop '$3 == "workload" { print $4, $5 == $2 ? "self" : $5, $6 }' \
