@@ -73,6 +73,14 @@ inner_probe() {
 	fail "no instruction takes a probe"
 }
 
+# A real-time kernel tells no paths, and must say so.
+need_paths() {
+	[[ $(uname -v) == *PREEMPT_RT* ]] || return 0
+	expect_status 1 ktrace strace -y true
+	expect_in "$work/err" 'cannot be honoured on a PREEMPT_RT kernel'
+	skip "this kernel tells no paths"
+}
+
 need_ftrace_switch() {
 	if (echo 0 >/proc/sys/kernel/ftrace_enabled) 2>&1 | grep 'not supported'; then
 		skip "this kernel cannot switch ftrace off"

@@ -71,7 +71,11 @@ static inline void ktrace_returns_divert(struct kretprobe *pool, ktrace_return_h
 
 static __always_inline struct llist_node *ktrace_returns_top(void)
 {
+#ifdef CONFIG_KRETPROBES
 	return current->kretprobe_instances.first;
+#else
+	return NULL;
+#endif
 }
 
 static __always_inline void *ktrace_returns_data(struct llist_node *link)

@@ -56,11 +56,11 @@ test_each_kind_of_probe_prints_as_it_does_live() {
 }
 
 # With addresses fixed, and pids from a new namespace, two runs are the same to the byte.
-test_strace_lines_are_those_of_the_live_command() {
+expect_lines_of_the_live_command() {
 	local same=(unshare --pid --fork --mount-proc setarch -R env -i "$(command -v ktrace)") options
 	local varies='execve(\|getrandom(\|:\[[0-9]' # by the tracer's own arguments, and by chance
 
-	for options in "" "-y -s 8 -x -e trace=%desc -e write=4" "-Z -n -P /none" "-c -S name -U calls"; do
+	for options; do
 		# shellcheck disable=SC2086
 		"${same[@]}" strace -o "$work/live" -e signal=none $options "$programs/strace/calls32"
 		# shellcheck disable=SC2086
@@ -69,6 +69,15 @@ test_strace_lines_are_those_of_the_live_command() {
 		[[ -s $work/out ]]
 		diff <(grep -v "$varies" "$work/live") <(grep -v "$varies" "$work/out")
 	done
+}
+
+test_strace_lines_are_those_of_the_live_command() {
+	expect_lines_of_the_live_command "" "-c -S name -U calls"
+}
+
+test_strace_lines_with_paths_are_those_of_the_live_command() {
+	need_paths
+	expect_lines_of_the_live_command "-y -s 8 -x -e trace=%desc -e write=4" "-Z -n -P /none"
 }
 
 test_strace_shows_the_call_that_a_process_was_blocked_in() {

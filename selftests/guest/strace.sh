@@ -61,14 +61,6 @@ test_options_print_as_under_strace() {
 	differ 100 -X raw -e 'trace=!fcntl,capget,futex' "$programs/calls"
 }
 
-# A real-time kernel tells no paths, and must say so.
-need_paths() {
-	[[ $(uname -v) == *PREEMPT_RT* ]] || return 0
-	expect_status 1 ktrace strace -y true
-	expect_in "$work/err" 'cannot be honoured on a PREEMPT_RT kernel'
-	skip "this kernel tells no paths"
-}
-
 test_paths_print_as_under_strace() {
 	need_paths
 	differ 100 -y -e 'trace=!%memory' -e read=4 -e write=4 "$programs/calls"
