@@ -78,7 +78,7 @@ test:
 
 test-all:
 	@scripts/install-packages arm64
-	@$(MAKE) test TEST_PARTS=--configs TEST_KERNELS='$(ALL_KERNELS)'
+	@$(MAKE) test TEST_PARTS=--extra TEST_KERNELS='$(ALL_KERNELS)'
 
 test-fleet:
 	@scripts/install-packages tools vm fleet
