@@ -58,7 +58,7 @@ test_options_print_as_under_strace() {
 	differ 100 -v -s 8 -x -n "$programs/calls"
 	differ 100 -xx -Z -e signal=USR1 -e raw=/^set -e verbose='!%desc' -e "trace=$compared32" \
 		"$programs/calls32"
-	differ 100 -X raw -e 'trace=!fcntl,capget,futex' "$programs/calls"
+	differ 100 -X raw -e 'trace=!capget,futex' "$programs/calls"
 }
 
 test_paths_print_as_under_strace() {

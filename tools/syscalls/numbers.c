@@ -289,8 +289,8 @@ void ktrace_print_explained(struct ktrace_view *view, const struct ktrace_shape 
 		return;
 	put(view, " (");
 	ktrace_text_string(view->text, shape->members->name);
-	/* The number has been shown, whatever the style. */
-	named.naming = KTRACE_NAMING_NAMES;
+	if (!shape->keeps_style)
+		named.naming = KTRACE_NAMING_NAMES;
 	view->style = &named;
 	ktrace_put_value(view, meaning, value);
 	view->style = style;

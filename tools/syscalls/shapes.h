@@ -183,9 +183,10 @@ extern const struct ktrace_shape ktrace_int_shape, ktrace_uint_shape, ktrace_lon
 	.print = ktrace_print_flags, BYTES(4), .field = mask, .field_names = NAMES(field_set), \
 	.names = NAMES(set)
 /* A result as a @number, and then in parentheses as a @meaning. */
-#define EXPLAINED(number, label, meaning) \
+#define EXPLAINED(number, label, meaning, ...) \
 	.result = CUSTOM(ktrace_print_explained, BYTES(4), .target = number, \
-			 .members = &(const struct ktrace_member){ .name = label, .shape = meaning })
+			 .members = &(const struct ktrace_member){ .name = label, .shape = meaning }, \
+			 __VA_ARGS__)
 #define NUMBER_OR(set)		CUSTOM(ktrace_print_named_number, BYTES(4), .is_signed = true, \
 				       .names = NAMES(set))
 #define CHARS(n)		SHAPE(.print_bytes = ktrace_print_chars, .target = UNSIGNED(1), \

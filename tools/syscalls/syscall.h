@@ -85,6 +85,7 @@ struct ktrace_shape {
 	bool by_result; /* the call's result says how much of it was filled */
 	bool in_batch;	/* but that only the printer can tell which result */
 	bool is_signed;
+	bool keeps_style; /* the meaning of a result follows -X, as most do not */
 };
 
 struct ktrace_signature {

@@ -80,7 +80,7 @@ static const struct ktrace_variant fcntl_commands[] = {
 	WHEN(F_NOTIFY, FCNTL(FLAGS(notify))),
 	WHEN(F_GETPIPE_SZ, FCNTL()),
 	WHEN(F_SETPIPE_SZ, FCNTL(LONG)),
-	WHEN(F_GET_SEALS, FCNTL(), EXPLAINED(HEX, "seals ", FLAGS(seal))),
+	WHEN(F_GET_SEALS, FCNTL(), EXPLAINED(HEX, "seals ", FLAGS(seal), .keeps_style = true)),
 	WHEN(F_ADD_SEALS, FCNTL(FLAGS(seal))),
 	{}
 };

@@ -176,7 +176,7 @@ static void print_capabilities(struct ktrace_view *view, const struct ktrace_sha
 #define CAP_DATA(...)	REFERENCE(print_capabilities, ktrace_capture_pointer, \
 				  .target = ELEMENTS(UINT, 6), __VA_ARGS__)
 #define PERSONA		SHAPE(FIELD(PER_MASK, personality, personality_flag))
-#define PERSONA_RESULT	EXPLAINED(HEX, "", PERSONA)
+#define PERSONA_RESULT	EXPLAINED(HEX, "", PERSONA, .keeps_style = true)
 
 const struct ktrace_description ktrace_process_calls[] = {
 	CALL(fork, PROCESS, NO_ARGS, GIVES_PID),
