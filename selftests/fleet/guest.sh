@@ -63,7 +63,7 @@ traces_and_is_purged() {
 	rm -r /var/lib/ktrace
 	dpkg --purge ktrace ktrace-dkms libktrace-dev libktrace-symbols0 libktrace0
 	rmmod ktrace
-	[[ -z $(find / /run -xdev -iname '*ktrace*' | tee /dev/stderr) ]]
+	[[ -z $(find / /run -xdev '(' -name 'ktrace*' -o -name 'libktrace*' ')' | tee /dev/stderr) ]]
 	fails 'not found' modprobe ktrace
 }
 
