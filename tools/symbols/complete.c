@@ -83,14 +83,9 @@ static void tell_no_debug_info(const struct completion *completion)
 /* In a module, a place goes by its function's name, and would land in each that has it. */
 static bool is_ambiguous(const struct completion *completion, const struct ktrace_code_site *site)
 {
-	const struct ktrace_spot *spot = &site->spot;
-
-	if (!completion->module || site->role == KTRACE_ROLE_SYMBOL)
-		return false;
-	ktrace_array_for_each(symbol, &completion->atlas->image->symbols)
-		if (symbol->address != spot->address && !strcmp(symbol->name, spot->symbol))
-			return true;
-	return false;
+	return completion->module && site->role != KTRACE_ROLE_SYMBOL &&
+	       ktrace_image_has_namesake(completion->atlas->image, site->spot.symbol,
+					 site->spot.address);
 }
 
 /* BTF may describe a clone by what is left of its parameters. */

@@ -175,3 +175,12 @@ uint64_t ktrace_image_pointer_at(struct ktrace_image *image, uint64_t address)
 		memcpy(&pointer, bytes, sizeof(pointer));
 	return pointer;
 }
+
+bool ktrace_image_has_namesake(const struct ktrace_image *image, const char *name, uint64_t address)
+{
+	ktrace_array_for_each(symbol, &image->symbols)
+		if (symbol->name[0] == name[0] && symbol->address != address &&
+		    !strcmp(symbol->name, name))
+			return true;
+	return false;
+}

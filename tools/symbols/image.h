@@ -126,4 +126,8 @@ uint64_t ktrace_image_bound(const struct ktrace_image *image, const char *name);
 uint64_t ktrace_image_offset_at(struct ktrace_image *image, uint64_t address, uint64_t base);
 uint64_t ktrace_image_pointer_at(struct ktrace_image *image, uint64_t address);
 
+/* Whether a function at another address is called @name too. */
+bool ktrace_image_has_namesake(const struct ktrace_image *image, const char *name,
+			       uint64_t address);
+
 #endif

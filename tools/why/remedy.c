@@ -27,20 +27,13 @@ static bool can_paste(const struct ktrace_subject *subject, const struct ktrace_
 	return plain && survey->sites.count;
 }
 
-static bool is_ambiguous(const struct ktrace_subject *subject, const struct ktrace_spot *spot)
-{
-	ktrace_array_for_each(symbol, &subject->atlas.image->symbols)
-		if (symbol->name[0] == spot->symbol[0] && symbol->address != spot->address &&
-		    !strcmp(symbol->name, spot->symbol))
-			return true;
-	return false;
-}
-
 /* Other tracers take a place in the kernel by its function's name alone. */
 static bool can_name(const struct ktrace_subject *subject, const struct ktrace_survey *survey)
 {
 	ktrace_array_for_each(site, &survey->sites)
-		if (!subject->file && is_ambiguous(subject, &site->spot))
+		if (!subject->file &&
+		    ktrace_image_has_namesake(subject->atlas.image, site->spot.symbol,
+					      site->spot.address))
 			return false;
 	return can_paste(subject, survey);
 }
