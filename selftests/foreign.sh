@@ -9,7 +9,7 @@ formats=(strace json)
 # In a guest: records the workloads of both ABIs, and prints the recording.
 record() {
 	ktrace record -o /tmp/recording --strace -f -v -i sh -c \
-		'build/selftests/strace/calls; build/selftests/strace/calls32' >/dev/null 2>&1
+		'ls /usr; build/selftests/strace/calls; build/selftests/strace/calls32' >/dev/null 2>&1
 	cat /tmp/recording
 }
 

@@ -4,6 +4,8 @@
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
+#include <linux/sched/task.h>
+#include <linux/sizes.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 #include <asm/insn.h>
@@ -18,6 +20,7 @@
 /* PAR_EL1 has a page's attributes in its top byte, whose high half is zero for a device. */
 #define PAR_NORMAL_MEMORY GENMASK_ULL(63, 60)
 
+#define HEAD_BYTES SZ_64K
 #define MOST_OWN_FRAMES 32
 
 #define INSN_BTI_C 0xd503245f
@@ -64,12 +67,18 @@ bool ktrace_arm64_is_device(unsigned long address)
 	return !(answer & SYS_PAR_EL1_F) && !(answer & PAR_NORMAL_MEMORY);
 }
 
-/* The image lies among modules and vmalloc areas, and its bounds are not exported. */
+/*
+ * The image lies among modules, and its bounds are not exported. All of its code is
+ * before its data, and kallsyms knows all from its head's end up to the scheduler.
+ */
 bool ktrace_arm64_is_image(unsigned long address)
 {
+	unsigned long known = (unsigned long)schedule;
 	char name[KSYM_SYMBOL_LEN];
 
-	sprint_symbol(name, address);
+	if (address >= known)
+		return address < (unsigned long)&init_task;
+	sprint_symbol(name, min(address + HEAD_BYTES, known));
 	return strchr(name, '+') && !strchr(name, '[');
 }
 
