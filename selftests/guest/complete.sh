@@ -147,7 +147,7 @@ test_line_probes() {
 	expect_status 2 ktrace probe kprobe:ktrace_corpus:shapes.c:1 -- true
 	expect_in "$work/err" 'is in no function'
 	expect_status 2 ktrace probe kretprobe:shapes.c:1 -- true
-	expect_in "$work/err" 'only a kprobe takes a line'
+	expect_in "$work/err" 'only a kprobe or a uprobe takes a line'
 }
 
 test_without_debug_info() {
@@ -245,7 +245,7 @@ test_dis_shows_probes_and_their_owner() {
 	expect_in "$work/function" "$(by_arch 'callq +__fentry__ +callq ' 'nop +bl ')"
 	expect_in "$work/function" "ftrace: .*$(by_arch on_entry '')"
 	expect_in "$work/function" "entry probe number 0, of process $tracer: ktrace probe"
-	expect_in "$work/function" ' (int3|brk +#4)$'
+	expect_in "$work/function" ' (int3|brk +#0x4)$'
 	expect_in "$work/function" "entry probe number 1, of process $tracer"
 	expect_in "$work/syscall" "$(by_arch 'x86-64 +110' 'arm64 +173') +getppid"
 	expect_in "$work/syscall" "syscall probe number 2, of process $tracer"
@@ -286,7 +286,7 @@ test_dis_shows_a_uprobe() {
 	echo -:dis_test >>$events/uprobe_events
 	kill $pid
 
-	expect_in "$work/out" "\+0x0 +$(by_arch 'movl +\$0x6e, %eax +int3' '.* brk +#5')"
+	expect_in "$work/out" "\+0x0 +$(by_arch 'movl +\$0x6e, %eax +int3' '.* brk +#0x5')"
 	expect_in "$work/out" 'a uprobe, of the tracefs event p:uprobes/dis_test'
 }
 

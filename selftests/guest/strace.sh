@@ -5,7 +5,8 @@
 
 programs=$PWD/build/selftests/strace
 # Debian's strace for arm64 warns that it cannot decode a 32-bit program's structures.
-compared32=$(by_arch all '!fcntl64,/mmsg,recvmsg,msgsnd,rt_sigqueueinfo,sigaltstack,waitid')
+# And ktrace has only a number for set_tls.
+compared32=$(by_arch all '!fcntl64,/mmsg,recvmsg,msgsnd,rt_sigqueueinfo,sigaltstack,waitid,?set_tls')
 
 # trace ARGUMENT...: leaves the lines in $work/trace, with one space before each result.
 trace() {
