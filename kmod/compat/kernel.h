@@ -9,11 +9,12 @@
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/task_work.h>
-#if __has_include("linux/hrtimer_bases.h")
-#include <linux/hrtimer_bases.h>
-#endif
 
 #include "kmod/compat/features.h"
+
+#if KTRACE_HAS_HRTIMER_BASES
+#include <linux/hrtimer_bases.h>
+#endif
 
 #if !KTRACE_HAS_VM_FLAGS_MOD
 static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)

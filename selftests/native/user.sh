@@ -78,7 +78,7 @@ test_damaged_files() {
 	expect_status 2 ktrace list "uprobe:$0:*"
 	expect_in "$work/err" 'not an ELF file'
 	expect_status 2 ktrace list uprobe:build/selftests/compat:main
-	expect_in "$work/err" 'not x86-64 code'
+	expect_in "$work/err" 'not x86-64 or arm64 code'
 }
 
 run_tests "$@"

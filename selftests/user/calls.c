@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -319,6 +320,8 @@ static KEEP void run_stacks(long count)
 {
 	pthread_t thread;
 
+	/* In a huge page, the thread's untouched frame would be there to fill the copy. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	through_libc(0);
 	signal(SIGUSR1, through_libc);
 	raise(SIGUSR1);
