@@ -43,10 +43,13 @@ static __always_inline unsigned long begin(struct visit *visit)
 	return ktrace_user_sessions(visit->task, ktrace_target_sessions(visit->task));
 }
 
+/* The pin is held until end(), but only by some visits, which sparse cannot follow. */
 static void allow_sleep(struct visit *visit)
 {
-	if (visit->pin < 0)
+	if (visit->pin < 0) {
 		visit->pin = srcu_read_lock(&sleepers);
+		__release(&sleepers);
+	}
 	ktrace_context_set(0);
 	preempt_enable_notrace();
 }
@@ -57,8 +60,10 @@ static __always_inline void end(struct visit *visit)
 		ktrace_wait_queue(visit->task);
 	ktrace_context_set(0);
 	preempt_enable_notrace();
-	if (unlikely(visit->pin >= 0))
+	if (unlikely(visit->pin >= 0)) {
+		__acquire(&sleepers);
 		srcu_read_unlock(&sleepers, visit->pin);
+	}
 }
 
 /* It maps what the page cache has, and gives up on a page that a disk or a process must supply. */
