@@ -37,6 +37,9 @@ struct ktrace_machine {
 	struct ktrace_map *const *maps;
 	unsigned int cpu;
 	struct ktrace_draft draft;
+	/* Two whole words of 32 bits, so that one store starts a run. */
+	u32 spent; /* on loops */
+	u32 missing;
 	u64 registers[KTRACE_REGISTERS];
 	u64 record[];
 };

@@ -16,8 +16,6 @@ struct run {
 	struct ktrace_machine *machine;
 	const struct ktrace_program *program;
 	const struct ktrace_insn *insn;
-	u32 spent; /* on loops */
-	bool missing;
 };
 
 static __always_inline u64 *dst(const struct run *run)
@@ -61,7 +59,7 @@ static __always_inline int fault(const struct run *run, int outcome)
 
 static __always_inline int fetched(struct run *run, bool found)
 {
-	run->missing = !found;
+	run->machine->missing = !found;
 	return GO_ON;
 }
 
@@ -132,8 +130,8 @@ HANDLER(jump)
 	if (likely(program->insns + insn->dst > insn))
 		return go_to_target(run);
 	cost_before = program->cost_before;
-	run->spent += cost_before[insn - program->insns + 1] - cost_before[insn->dst];
-	if (run->spent <= program->budget - cost_before[program->count])
+	run->machine->spent += cost_before[insn - program->insns + 1] - cost_before[insn->dst];
+	if (run->machine->spent <= program->budget - cost_before[program->count])
 		return go_to_target(run);
 	if (!(insn->mode & KTRACE_FATAL))
 		return fault(run, KTRACE_OUTCOME_ABORT);
@@ -143,7 +141,7 @@ HANDLER(jump)
 
 HANDLER(jump_missing)
 {
-	return run->missing ? go_to_target(run) : GO_ON;
+	return run->machine->missing ? go_to_target(run) : GO_ON;
 }
 
 HANDLER(compare)
@@ -452,7 +450,7 @@ static __always_inline bool use_map(struct run *run, const enum ktrace_op op)
 	const struct ktrace_map *map = map_of(run);
 	u64 *words;
 
-	if (map->storage == KTRACE_STORAGE_TASK && likely(map->value_words == 1)) {
+	if (map->is_task_word) {
 		words = ktrace_host_task_words(run->machine->hit);
 		if (likely(words)) {
 			ktrace_value_apply(op, words + map->first_word, 1, b(run), dst(run));
@@ -515,15 +513,24 @@ HANDLER(length)
 	return yield_value(run, atomic64_read(&map_of(run)->length));
 }
 
-#define STEP(name, handler, next, ...)                    \
-	case KTRACE_OP_##name:                            \
-do_##name: __maybe_unused;                                \
-		outcome = op_##handler(&run);             \
-		if (outcome != GO_ON)                     \
-			return outcome;                   \
-		if ((++run.insn)->op == KTRACE_OP_##next) \
-			goto do_##next;                   \
-		break;
+/* Second guesses, for the clause that ends a measurement of time. */
+#define IS_PAIR(last, first, second) \
+	((last) == KTRACE_OP_##first && run.insn->op == KTRACE_OP_##second)
+
+#define STEP(name, handler, next, ...)                            \
+	case KTRACE_OP_##name: {                                  \
+do_##name: __maybe_unused;                                        \
+		outcome = op_##handler(&run);                     \
+		if (outcome != GO_ON)                             \
+			return outcome;                           \
+		if ((++run.insn)->op == KTRACE_OP_##next)         \
+			goto do_##next;                           \
+		if (IS_PAIR(KTRACE_OP_##name, CONTEXT, SUB))      \
+			goto do_SUB;                              \
+		if (IS_PAIR(KTRACE_OP_##name, AGGREGATE, DELETE)) \
+			goto do_DELETE;                           \
+		break;                                            \
+	}
 
 enum ktrace_outcome ktrace_interpret(struct ktrace_machine *machine,
 				     const struct ktrace_program *program)
@@ -531,6 +538,8 @@ enum ktrace_outcome ktrace_interpret(struct ktrace_machine *machine,
 	struct run run = { .machine = machine, .program = program, .insn = program->insns };
 	int outcome;
 
+	machine->spent = 0;
+	machine->missing = false;
 	/* Most programs open with one of these. */
 	if (run.insn->op == KTRACE_OP_COMM)
 		goto do_COMM;

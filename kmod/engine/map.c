@@ -49,6 +49,7 @@ int ktrace_map_init(struct ktrace_map *map, const struct ktrace_map_create *shap
 		    (shape->kind == KTRACE_MAP_MIN ? ~0ULL : 0);
 	if (map->kind == KTRACE_MAP_TASK) {
 		map->storage = KTRACE_STORAGE_TASK;
+		map->is_task_word = map->value_words == 1;
 	} else if (map->kind == KTRACE_MAP_SHARED || shape->flags & KTRACE_MAP_COMMON) {
 		map->storage = KTRACE_STORAGE_SHARED;
 		error = ktrace_shared_init(map);

@@ -26,6 +26,7 @@ struct ktrace_map {
 
 	/* In tasks */
 	u32 first_word;
+	bool is_task_word; /* and it has no other */
 
 	/* Shared */
 	struct ktrace_bucket *buckets;
