@@ -549,7 +549,7 @@ enum ktrace_outcome ktrace_interpret(struct ktrace_machine *machine,
 		goto do_GET;
 	for (;;) {
 		switch (run.insn->op) {
-		KTRACE_OPCODES(STEP)
+			KTRACE_OPCODES(STEP);
 		default:
 			return KTRACE_OUTCOME_ABORT;
 		}
