@@ -33,7 +33,7 @@ static int is_libc_s(const char *start, const char *found)
 
 static void search(const char *what, const void *start, size_t size)
 {
-	int log = open(getenv("POISON_LOG"), O_WRONLY | O_APPEND | O_CLOEXEC);
+	int log = open(getenv("POISON_LOG") ?: "/dev/stderr", O_WRONLY | O_APPEND | O_CLOEXEC);
 	const char *end = (const char *)start + size;
 
 	for (size_t i = 0; i < sizeof(poisons) / sizeof(*poisons); i++)

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/fields.h"
 
-#define for_each_field(field, call)                                                \
-	for (const struct ktrace_named_field *field = (call)->label->fields.items; \
-	     field < (call)->label->fields.items + (call)->label->fields.count; field++)
-
 static struct ktrace_span span_of(const struct ktrace_named_field *field,
 				  const struct ktrace_call *call)
 {
@@ -16,9 +12,10 @@ size_t ktrace_fields_room(const struct ktrace_call *call)
 	size_t room = 32;
 
 	/* No element takes more for each of its bytes than an escaped character does. */
-	for_each_field(field, call) room +=
-		KTRACE_ESCAPED_BYTES(strlen(field->name)) +
-		2 * (KTRACE_ESCAPED_BYTES(span_of(field, call).size) + KTRACE_NUMBER_BYTES + 8);
+	ktrace_array_for_each(field, &call->label->fields)
+		room += KTRACE_ESCAPED_BYTES(strlen(field->name)) +
+			2 * (KTRACE_ESCAPED_BYTES(span_of(field, call).size) + KTRACE_NUMBER_BYTES +
+			     8);
 	return room;
 }
 
@@ -66,8 +63,7 @@ static char *put_value(char *out, const struct ktrace_named_field *field,
 
 char *ktrace_put_fields_text(char *out, const struct ktrace_call *call)
 {
-	for_each_field(field, call)
-	{
+	ktrace_array_for_each(field, &call->label->fields) {
 		if (field > call->label->fields.items)
 			out = ktrace_put_literal(out, ", ");
 		out = ktrace_escape(out, field->name, strlen(field->name), KTRACE_ESCAPE_TEXT);
@@ -79,26 +75,24 @@ char *ktrace_put_fields_text(char *out, const struct ktrace_call *call)
 
 char *ktrace_put_fields_json(char *out, const struct ktrace_call *call)
 {
-	const char *starts[KTRACE_MOST_FIELDS + 1], **start = starts;
+	const struct ktrace_named_field *fields = call->label->fields.items;
+	const unsigned int count = call->label->fields.count;
+	const char *starts[KTRACE_MOST_FIELDS + 1];
 
 	out = ktrace_put_literal(out, ",\"args\":[");
-	*start = out;
-	for_each_field(field, call)
-	{
-		out = put_value(out, field, call, KTRACE_ESCAPE_JSON);
+	starts[0] = out;
+	for (unsigned int i = 0; i < count; i++) {
+		out = put_value(out, &fields[i], call, KTRACE_ESCAPE_JSON);
 		*out++ = ',';
-		*++start = out;
+		starts[i + 1] = out;
 	}
-	out = ktrace_put_literal(out - (start > starts), "],\"fields\":{");
-	start = starts;
-	for_each_field(field, call)
-	{
-		if (start > starts)
+	out = ktrace_put_literal(out - !!count, "],\"fields\":{");
+	for (unsigned int i = 0; i < count; i++) {
+		if (i)
 			*out++ = ',';
-		out = put_quoted(out, field->name, strlen(field->name), KTRACE_ESCAPE_JSON);
+		out = put_quoted(out, fields[i].name, strlen(fields[i].name), KTRACE_ESCAPE_JSON);
 		*out++ = ':';
-		out = mempcpy(out, start[0], start[1] - start[0] - 1);
-		start++;
+		out = mempcpy(out, starts[i], starts[i + 1] - starts[i] - 1);
 	}
 	return ktrace_put_literal(out, "}");
 }

@@ -95,15 +95,20 @@ static void leave(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 		  struct ktrace_open_call *open, const struct ktrace_call *call)
 {
 	struct ktrace_profile *profile = profile_of(nesting);
+	uint64_t weight = 1;
 	uint32_t path;
 
 	if (call)
 		count_latency(profile, call);
-	if (profile->has_stacks || (profile->weighs_time && !(open && call)))
+	if (profile->has_stacks || (!open && !call))
 		return;
+	if (profile->weighs_time) {
+		if (!open || !call)
+			return;
+		weight = call->duration - MIN(open->inside, call->duration);
+	}
 	path = open ? open->mark : path_of_call(profile, thread, call);
-	profile->paths.items[path].own +=
-		profile->weighs_time ? call->duration - MIN(open->inside, call->duration) : 1;
+	profile->paths.items[path].own += weight;
 }
 
 static void take(struct ktrace_outlet *outlet, const struct ktrace_call *call)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/trees.h"
 
+#include <assert.h>
 #include <sys/queue.h>
 
 #include "base/errors.h"
@@ -97,6 +98,7 @@ static size_t add_step(struct ktrace_trees *trees, struct tree *tree,
 /* NULL once it has been handed on. */
 static struct step *step_at(struct tree *tree, size_t number)
 {
+	assert(tree->steps.items || !tree->steps.count);
 	return number - tree->handed_on < tree->steps.count
 		       ? &tree->steps.items[number - tree->handed_on]
 		       : NULL;

@@ -119,6 +119,7 @@ static void store(const struct ktrace_kallsyms *kallsyms, int folder, struct ktr
 			entry.module = add_string(&strings, base, symbol->module);
 		ktrace_text_add(file, &entry, sizeof(entry));
 	}
+	ktrace_text_add(&strings, "", 1);
 	ktrace_text_add(file, strings.start, ktrace_text_length(&strings));
 	ktrace_file_replace(folder, NAME, 0600, file->start, ktrace_text_length(file));
 	ktrace_text_free(&strings);

@@ -141,8 +141,9 @@ static struct ktrace_type classify(const struct btf *btf, uint32_t id)
  */
 static void locate_parameters(struct ktrace_prototype *prototype)
 {
-	const unsigned int most = ktrace_arches[KTRACE_HOST].arg_registers;
-	const bool is_x86 = KTRACE_HOST == KTRACE_X86_64;
+	const enum ktrace_arch arch = KTRACE_HOST;
+	const unsigned int most = ktrace_arches[arch].arg_registers;
+	const bool is_x86 = arch == KTRACE_X86_64;
 	unsigned int registers = is_x86 && prototype->result.size > 2 * WORD, stack = most;
 
 	for (unsigned int i = 0; i < prototype->count; i++) {
