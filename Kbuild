@@ -8,13 +8,14 @@ ktrace-y := $(addprefix kmod/, \
 	user_stack.o wait.o \
 	providers/syscall.o providers/task.o providers/timer.o providers/tracepoint.o \
 	providers/uprobe.o providers/user_calls.o providers/user_hit.o providers/user_step.o \
+	providers/user_watch.o \
 	engine/aggregate.o engine/capture.o engine/interpreter.o engine/map.o \
 	engine/shared.o engine/verifier.o \
 	compat/$(SRCARCH).o)
 
 ifdef CONFIG_DYNAMIC_FTRACE
 ktrace-y += $(addprefix kmod/providers/, \
-	blacklist.o filter.o frames.o function.o graph.o hooks.o kprobe.o)
+	blacklist.o filter.o frames.o function.o graph.o hooks.o kprobe.o syscall_functions.o)
 else
 ktrace-y += kmod/compat/no_ftrace.o
 endif

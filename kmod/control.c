@@ -196,6 +196,8 @@ static int serve(struct ktrace_session *session, unsigned int command, unsigned 
 	/* Some failures have results too. */
 	if (_IOC_DIR(command) & _IOC_READ && copy_to_user(user, &request, size))
 		return -EFAULT;
+	if (!error && command == KTRACE_IOC_MAP_READ)
+		ktrace_map_read_arrived(session, &request.map_read);
 	return error;
 }
 

@@ -19,11 +19,6 @@ static unsigned int recorded_args(const struct ktrace_site *site)
 	return ktrace_kind_is_return(site->kind) ? 0 : site->arg_count;
 }
 
-static bool has_record(const struct ktrace_site *site)
-{
-	return site->kind == KTRACE_PROBE_TRACEPOINT && site->arg_count;
-}
-
 void ktrace_hit_prepare(struct ktrace_site *site)
 {
 	unsigned int words = recorded_args(site) + (ktrace_kind_awaits(site->kind) ? 2 : 0);
@@ -37,12 +32,13 @@ void ktrace_hit_prepare(struct ktrace_site *site)
 	else if (first == KTRACE_OP_RECORD && has_plain_args)
 		action = site->pieces ? KTRACE_ACTION_GATHER : KTRACE_ACTION_RECORD;
 	/* The module's own two programs need no machine, and a session may have none. */
-	if (first != KTRACE_OP_END && (first != KTRACE_OP_RECORD || site->pieces || has_record(site)))
+	if (first != KTRACE_OP_END &&
+	    (first != KTRACE_OP_RECORD || site->pieces || ktrace_site_has_record(site)))
 		site->stations = site->probe->session->stations;
 	if (ktrace_guard_exempts(site->program))
 		site->unguarded = site->stations;
 	if ((ktrace_kind_is_return(site->kind) && !site->program->reads_args) ||
-	    (has_record(site) && first == KTRACE_OP_END))
+	    (ktrace_site_has_record(site) && first == KTRACE_OP_END))
 		site->arg_count = 0;
 	site->at_entry = ktrace_kind_awaits(site->kind) ? KTRACE_ACTION_NONE : action;
 	site->at_return = ktrace_kind_awaits(site->kind) ? action : KTRACE_ACTION_NONE;
@@ -165,7 +161,7 @@ static int prepend_default(const struct ktrace_hit *hit, struct ktrace_draft *dr
 	const struct ktrace_site *site = hit->site;
 	struct ktrace_draft head = { .words = draft->words };
 
-	if (has_record(site))
+	if (ktrace_site_has_record(site))
 		head.room = 1 + DIV_ROUND_UP(hit->slots[1], sizeof(u64));
 	else
 		head.room = (site->record_size - sizeof(struct ktrace_record)) / sizeof(u64);
@@ -174,7 +170,7 @@ static int prepend_default(const struct ktrace_hit *hit, struct ktrace_draft *dr
 	if (draft->used)
 		memmove(draft->words + head.room, draft->words, draft->used * sizeof(u64));
 	draft->used += head.room;
-	if (!has_record(site))
+	if (!ktrace_site_has_record(site))
 		return draft_default_record(hit, &head);
 	ktrace_draft_capture(&head, hit->slots[0], hit->slots[1], 0);
 	return head.used == head.room ? 0 : -EFAULT;

@@ -195,6 +195,16 @@ static int deliver(struct ktrace_session *session, struct owned_map *owned,
 	return copy_to_user(u64_to_user_ptr(read->entries), owned->taken, bytes) ? -EFAULT : 0;
 }
 
+static void keep(struct owned_map *owned, size_t count)
+{
+	owned->taken_count = count;
+	if (count)
+		return;
+	kvfree(owned->taken);
+	owned->taken = NULL;
+	owned->taken_room = 0;
+}
+
 int ktrace_map_read(struct ktrace_session *session, struct ktrace_map_read *read)
 {
 	bool clear = read->flags & KTRACE_MAP_CLEAR;
@@ -214,14 +224,15 @@ int ktrace_map_read(struct ktrace_session *session, struct ktrace_map_read *read
 	else
 		error = clear ? collect_and_clear(owned) : collect_parts(owned, false);
 	error = error ?: deliver(session, owned, read);
-	if (!clear || !error)
-		owned->taken_count = clear ? 0 : kept;
-	if (!owned->taken_count) {
-		kvfree(owned->taken);
-		owned->taken = NULL;
-		owned->taken_room = 0;
-	}
+	if (!clear)
+		keep(owned, kept);
 	return error;
+}
+
+void ktrace_map_read_arrived(struct ktrace_session *session, const struct ktrace_map_read *read)
+{
+	if (read->flags & KTRACE_MAP_CLEAR)
+		keep(owner_of(session->maps[array_index_nospec(read->map, KTRACE_MAX_MAPS)]), 0);
 }
 
 void ktrace_maps_free(struct ktrace_session *session)

@@ -79,6 +79,28 @@ static int check_where(struct ktrace_session *session, enum ktrace_probe_kind ki
 	return 0;
 }
 
+static int copy_functions(struct ktrace_session *session, struct ktrace_checked_place *to,
+			  const struct ktrace_place *from)
+{
+	u32 count = from->function_count;
+	int error = 0;
+
+	if (count > KTRACE_MAX_SYSCALL_FUNCTIONS)
+		return ktrace_refuse(session, -E2BIG, "a syscall has at most %u functions",
+				     KTRACE_MAX_SYSCALL_FUNCTIONS);
+	/* With LTO, a syscall's function can be inlined where the kernel picks it. */
+	if (!count || !IS_ENABLED(CONFIG_DYNAMIC_FTRACE) || IS_ENABLED(CONFIG_LTO))
+		return 0;
+	to->functions = kcalloc(count + 1, sizeof(*to->functions), KTRACE_GFP);
+	if (!to->functions)
+		return -ENOMEM;
+	if (copy_from_user(to->functions, u64_to_user_ptr(from->functions), count * sizeof(u64)))
+		return -EFAULT;
+	for (u32 i = 0; i < count && !error; i++)
+		error = check_where(session, KTRACE_PROBE_ENTRY, to->functions[i]);
+	return error;
+}
+
 static enum ktrace_probe_kind kind_of(enum ktrace_probe_kind given, const struct ktrace_place *place)
 {
 	if (given == KTRACE_PROBE_TRACEPOINT && place->flags == KTRACE_PLACE_SYS_ENTER)
@@ -97,18 +119,22 @@ static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind giv
 	int error = copy_args(session, kind, to, from);
 
 	to->kind = kind;
+	to->is_strict = from->flags;
 	if (denial)
 		return ktrace_refuse(session, -EOPNOTSUPP, "%s", denial);
 	if (error)
 		return error;
-	if (from->flags && kind == given)
+	if (from->flags && kind == given &&
+	    (kind != KTRACE_PROBE_SYSCALL_ENTRY || from->flags != KTRACE_PLACE_SYS_ENTER))
 		return ktrace_refuse(session, -EINVAL, "unknown flags for this kind of place");
 	if (ktrace_kind_is_user(kind))
 		return ktrace_user_place_copy(session, kind, to, from, functions);
 	if (ktrace_kind_is_syscall(kind)) {
 		to->address = from->where;
-		return check_where(session, kind, from->where) ?:
-		       ktrace_pieces_copy(session, to->pieces, from);
+		error = check_where(session, kind, from->where);
+		if (from->flags == KTRACE_PLACE_SYS_ENTER)
+			return error ?: copy_functions(session, to, from);
+		return error ?: ktrace_pieces_copy(session, to->pieces, from);
 	}
 	if (kind == KTRACE_PROBE_GRAPH_ROOT && from->depth > KTRACE_GRAPH_DEPTH)
 		return ktrace_refuse(session, -E2BIG, "a graph has at most %u levels",
@@ -163,6 +189,7 @@ void ktrace_places_free(struct ktrace_checked_place *places, u32 count)
 {
 	for (u32 i = 0; i < count; i++) {
 		ktrace_user_spot_free(places[i].spot);
+		kfree(places[i].functions);
 		kfree(places[i].args);
 		kfree(places[i].pattern);
 		kfree(places[i].module);

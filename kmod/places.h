@@ -12,9 +12,11 @@ struct ktrace_checked_place {
 	struct ktrace_arg *args;
 	struct ktrace_user_spot *spot;
 	struct ktrace_place_piece pieces[KTRACE_MAX_PIECES + 1]; /* end with one that has no stride */
+	unsigned long *functions; /* a syscall's, and then a zero */
 	u32 offset;
 	u16 arg_count;
 	u16 kind; /* of its sites */
+	bool is_strict;
 };
 
 struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,

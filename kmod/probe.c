@@ -30,12 +30,17 @@ static const struct ktrace_provider *const providers[KTRACE_PROBE_KINDS] = {
 	[KTRACE_PROBE_GRAPH] = &ktrace_graph_provider,
 };
 
-static const struct ktrace_provider *provider_for(u32 kind, u32 offset)
+static const struct ktrace_provider *provider_of(u32 kind)
 {
-	if (kind == KTRACE_PROBE_ENTRY && offset)
-		return &ktrace_kprobe_provider;
 	return kind < KTRACE_PROBE_KINDS ? providers[array_index_nospec(kind, KTRACE_PROBE_KINDS)] :
 					   NULL;
+}
+
+static const struct ktrace_provider *provider_for(const struct ktrace_checked_place *place)
+{
+	if (place->kind == KTRACE_PROBE_ENTRY && place->offset)
+		return &ktrace_kprobe_provider;
+	return place->functions ? &ktrace_syscall_function_provider : provider_of(place->kind);
 }
 
 void ktrace_providers_renew(void)
@@ -76,9 +81,9 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 		.arg_count = place->arg_count,
 		.program = probe->program,
 		.kind = place->kind,
-		.is_strict = place->kind != probe->kind,
+		.is_strict = place->is_strict,
 		.probe = probe,
-		.provider = provider_for(place->kind, place->offset),
+		.provider = provider_for(place),
 		.args = place->args,
 		.pieces = place->pieces->stride ? place->pieces : NULL,
 		.address = place->address,
@@ -86,7 +91,7 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 		.place = index,
 		.state = KTRACE_SITE_GONE,
 		.symbol = kstrdup(symbol, KTRACE_GFP),
-		.private = place->spot,
+		.private = (void *)place->spot ?: place->functions,
 	};
 	ktrace_hit_prepare(site);
 	list_add_tail(&site->sibling, &probe->sites);
@@ -232,7 +237,7 @@ int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *at
 
 	if (!program)
 		return -ENOENT;
-	if (!provider_for(attach->kind, 0))
+	if (!provider_of(attach->kind))
 		return ktrace_refuse(session, -EINVAL, "unknown kind of probe %u", attach->kind);
 	if (attach->kind == KTRACE_PROBE_GRAPH && attach->program != KTRACE_PROGRAM_RECORD)
 		return ktrace_refuse(session, -EINVAL, "only the root of a graph takes a program");

@@ -60,7 +60,7 @@ struct ktrace_site {
 	u8 arg_positions[KTRACE_MAX_ARGS]; /* in the hit's slots, plus one; or zero if elsewhere */
 
 	enum ktrace_probe_kind kind;
-	bool is_strict;
+	bool is_strict; /* as KTRACE_PLACE_SYS_ENTER and KTRACE_PLACE_SYS_EXIT say */
 	bool is_absent; /* it went with its module */
 	struct ktrace_probe *probe;
 	const struct ktrace_provider *provider;
@@ -98,6 +98,7 @@ extern const struct ktrace_provider ktrace_function_provider;
 extern const struct ktrace_provider ktrace_graph_provider;
 extern const struct ktrace_provider ktrace_kprobe_provider;
 extern const struct ktrace_provider ktrace_syscall_provider;
+extern const struct ktrace_provider ktrace_syscall_function_provider;
 extern const struct ktrace_provider ktrace_task_provider;
 extern const struct ktrace_provider ktrace_timer_provider;
 extern const struct ktrace_provider ktrace_tracepoint_provider;
@@ -132,6 +133,12 @@ static __always_inline bool ktrace_kind_is_user(enum ktrace_probe_kind kind)
 static __always_inline bool ktrace_kind_is_syscall(enum ktrace_probe_kind kind)
 {
 	return kind == KTRACE_PROBE_SYSCALL_ENTRY || kind == KTRACE_PROBE_SYSCALL;
+}
+
+/* Whether it needs the kernel's formatted record of its tracepoint. */
+static __always_inline bool ktrace_site_has_record(const struct ktrace_site *site)
+{
+	return site->kind == KTRACE_PROBE_TRACEPOINT && site->arg_count;
 }
 
 /* For providers. */

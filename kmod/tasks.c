@@ -6,8 +6,9 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
-#include "kmod/providers/user_calls.h"
 #include "kmod/compat/kernel.h"
+#include "kmod/providers/user_calls.h"
+#include "kmod/providers/user_watch.h"
 #include "kmod/tasks.h"
 #include "kmod/tracepoint.h"
 #include "kmod/wait.h"
@@ -194,7 +195,7 @@ static void on_exit(KTRACE_EXIT_PARAMS(task))
 
 	preempt_disable_notrace();
 	entry = ktrace_task_find(task);
-	if (entry && ktrace_task_may_wait(entry))
+	if (entry && (ktrace_task_may_wait(entry) || entry->user_watch))
 		ktrace_wait_queue(entry);
 	preempt_enable_notrace();
 }
@@ -213,6 +214,8 @@ static void drop(struct ktrace_task *entry)
 		return;
 	if (entry->user_calls)
 		kvfree_rcu(entry->user_calls, rcu);
+	if (entry->user_watch)
+		kfree_rcu(entry->user_watch, rcu);
 	kfree_rcu(entry, rcu);
 }
 

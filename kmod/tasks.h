@@ -54,6 +54,7 @@ struct ktrace_task {
 
 	struct ktrace_absence absence;
 	struct ktrace_user_calls *user_calls;
+	struct ktrace_user_watch *user_watch;
 
 	char comm[TASK_COMM_LEN];
 	bool work_queued;
@@ -92,6 +93,12 @@ static inline const char *ktrace_task_comm(const struct ktrace_task *task)
 DECLARE_PER_CPU(struct ktrace_task, ktrace_idle);
 DECLARE_PER_CPU(struct ktrace_task, ktrace_stranger);
 
+/* As ktrace_task_find(), but never NULL. */
+static __always_inline struct ktrace_task *ktrace_task_or_stranger(const struct task_struct *task)
+{
+	return ktrace_task_find(task) ?: raw_cpu_ptr(&ktrace_stranger);
+}
+
 /* Sessions whose user probes are only for the tasks that have them in @confining. */
 extern unsigned long ktrace_confined_sessions;
 
@@ -108,7 +115,7 @@ static __always_inline struct ktrace_task *ktrace_task_current(void)
 	/* RCU may not be watching the idle task, so it stays out of the table. */
 	if (unlikely(!current->pid))
 		return raw_cpu_ptr(&ktrace_idle);
-	return ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
+	return ktrace_task_or_stranger(current);
 }
 
 /* Such an entry stands for different tasks in turn, so it can keep nothing. */

@@ -203,6 +203,8 @@ static void work_in_task(struct callback_head *work)
 	struct ktrace_task *task = container_of(work, struct ktrace_task, work);
 
 	task->work_queued = false;
+	if (task->user_watch)
+		ktrace_user_watch_aim(task);
 	ktrace_tasks_refill();
 	/* Two rounds, so that one slow reader does not keep records from another. */
 	in_each_session(task, hand_over);

@@ -20,13 +20,17 @@ is_arm64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine))
 gcc32 = $(if $(is_arm64),arm-linux-gnueabihf-gcc,\
 	$(CC) -m32 -idirafter /usr/include/$(shell $(CC) -dumpmachine))
 
-helpers := build/selftests/fixture-call build/selftests/syscall-arities
+helpers := $(addprefix build/selftests/,every-syscall fixture-call syscall-arities)
 
 selftests: $(if $(TRIPLET),,$(unit_tests)) $(guest_tests) $(helpers) build/selftests/compat
 
+selftests: build/selftests/every-syscall32
+
 build/selftests/compat: selftests/compat.c
+build/selftests/every-syscall32: selftests/every-syscall.c
+build/selftests/compat build/selftests/every-syscall32:
 	@mkdir -p $(@D)
-	$(gcc32) -static $(warnings) $(CFLAGS) -o $@ $<
+	$(gcc32) -static $(warnings) $(CFLAGS) -o $@ $^
 
 selftests: build/selftests/poison-watch.so
 

@@ -184,12 +184,14 @@ struct ktrace_place {
 		__u64 module; /* pointer to a module's name, or zero */
 		__u64 user; /* of a user probe: pointer to a struct ktrace_user_place */
 		__u64 pieces; /* of a syscall: pointer to @piece_count struct ktrace_place_piece */
+		__u64 functions; /* with KTRACE_PLACE_SYS_ENTER: pointer to @function_count __u64 */
 	};
 	__u64 args; /* pointer to @arg_count struct ktrace_arg, or zero for slots in order */
 	union {
 		__u32 offset; /* of the instruction in the function */
 		__u32 depth; /* of a graph's root; zero for no limit */
 		__u32 piece_count; /* up to KTRACE_MAX_PIECES */
+		__u32 function_count; /* up to KTRACE_MAX_SYSCALL_FUNCTIONS */
 	};
 	__u16 arg_count; /* up to KTRACE_MAX_ARGS */
 	__u16 flags;
@@ -201,10 +203,16 @@ struct ktrace_place {
 /*
  * These make a tracepoint's place that of a syscall's entry or end, with the record
  * of that kind of probe. As with the kernel's own tracepoints, no entry fires late,
- * and no end without a value.
+ * and no end without a value. The first is for KTRACE_PROBE_SYSCALL_ENTRY too.
+ *
+ * Such an entry has no pieces. It may give the addresses of all the functions that
+ * the kernel can run for its syscall. The module then hooks those if it can, and not
+ * the tracepoints, which every syscall of every task pays for.
  */
 #define KTRACE_PLACE_SYS_ENTER (1U << 0)
 #define KTRACE_PLACE_SYS_EXIT  (1U << 1)
+
+#define KTRACE_MAX_SYSCALL_FUNCTIONS 8
 
 /*
  * User memory that each record of a syscall's place ends with, whatever its
@@ -235,8 +243,12 @@ enum ktrace_user_role {
 	KTRACE_USER_ENTRY, /* a call begins. All places of an entry probe are this. */
 	KTRACE_USER_EXIT, /* a return instruction, which also fires if no entry was seen */
 	KTRACE_USER_SHARED_EXIT, /* one that other functions run too */
-	KTRACE_USER_LEAVE, /* a jump out of the function: it fires with no value */
-	KTRACE_USER_FOLLOW, /* the same, but the kernel replaces the return address to get one */
+	/*
+	 * A jump out of the function. A hardware breakpoint at the return address gets
+	 * the value. Where none is to be had, it fires at the jump, with no value.
+	 */
+	KTRACE_USER_LEAVE,
+	KTRACE_USER_FOLLOW, /* the same, but the kernel replaces the return address instead */
 	KTRACE_USER_ROLES
 };
 

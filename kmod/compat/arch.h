@@ -7,6 +7,8 @@
  * KTRACE_ARCH_ARG_WORDS	the length of ktrace_arch_arg_words()
  * KTRACE_ARCH_INSN_ALIGN	what the address of each instruction is a multiple of
  * KTRACE_ARCH_CALL_BYTES	what a call pushes on the stack
+ * KTRACE_ARCH_BREAKPOINT_BYTES	the length of a hardware breakpoint on an instruction
+ * KTRACE_ARCH_PASSES_BREAKPOINT	whether a task gets past one that stays in place
  * KTRACE_ARCH_RED_ZONE		bytes below its stack pointer that user code may use
  * KTRACE_ARCH_CHILD_LEAVES_SYSCALL	whether a new task passes sys_exit
  */

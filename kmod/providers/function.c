@@ -121,7 +121,7 @@ static void on_entry(unsigned long ip, unsigned long caller, struct ftrace_ops *
 	preempt_disable_notrace();
 	if (unlikely(!current->pid || raw_cpu_read(ktrace_context_mark)))
 		return enter_oddly(ip, regs);
-	task = ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
+	task = ktrace_task_or_stranger(current);
 	sessions = READ_ONCE(task->sessions) & ktrace_running;
 	if (unlikely(sessions & ktrace_cgroup_sessions))
 		return enter_oddly(ip, regs);
@@ -185,7 +185,7 @@ static __always_inline void leave(const struct ktrace_frame *frame, struct pt_re
 
 	if (unlikely(!current->pid || raw_cpu_read(ktrace_context_mark)))
 		return return_from(site, frame, regs);
-	task = ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
+	task = ktrace_task_or_stranger(current);
 	for (; site; site = ktrace_site_next(site))
 		if (is_due(site, frame, sessions) &&
 		    !ktrace_hit_inline(site, task, regs, frame->call.ticks, KTRACE_PROBE_RETURN))

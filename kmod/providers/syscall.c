@@ -13,32 +13,14 @@
 #include "kmod/compat/kernel.h"
 #include "kmod/engine/aggregate.h"
 #include "kmod/engine/engine.h"
-#include "kmod/hit.h"
 #include "kmod/pieces.h"
 #include "kmod/probe.h"
+#include "kmod/providers/syscall.h"
 #include "kmod/tracepoint.h"
 #include "kmod/wait.h"
 
-#define PLACES KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_ABIS, 0)
-
-static struct hlist_head entries[PLACES], exits[PLACES];
+static struct hlist_head entries[KTRACE_SYSCALL_PLACES], exits[KTRACE_SYSCALL_PLACES];
 static unsigned int armed;
-
-static __always_inline unsigned int place_of(enum ktrace_syscall_abi abi, unsigned int number)
-{
-	/* The number is unchecked user input. The remainder bounds it under speculation too. */
-	if (unlikely(number >= KTRACE_SYSCALL_OTHER))
-		return KTRACE_SYSCALL_PLACE(abi, KTRACE_SYSCALL_OTHER);
-	OPTIMIZER_HIDE_VAR(number);
-	return KTRACE_SYSCALL_PLACE(abi, number % KTRACE_SYSCALL_OTHER);
-}
-
-static __always_inline void save_args(struct ktrace_task *task, struct pt_regs *regs,
-				      enum ktrace_syscall_abi abi, unsigned int number)
-{
-	ktrace_arch_syscall_args(regs, abi, task->call_slots);
-	task->call_slots[KTRACE_SYSCALL_NUMBER_SLOT] = number;
-}
 
 static __always_inline void fire_entry(const struct ktrace_site *site, struct ktrace_task *task,
 				       struct pt_regs *regs)
@@ -51,13 +33,13 @@ static void enter(struct ktrace_task *task, struct pt_regs *regs, unsigned int n
 		  unsigned long sessions, bool is_late)
 {
 	enum ktrace_syscall_abi abi = ktrace_arch_syscall_abi();
-	unsigned int place = place_of(abi, number);
+	unsigned int place = ktrace_syscall_place(abi, number);
 	struct ktrace_site *site;
 	u64 newest = 0;
 
 	task->call.sessions = sessions;
 	task->call_sites = &exits[place];
-	save_args(task, regs, abi, number);
+	ktrace_syscall_save(task, regs, abi, number);
 	if (is_late)
 		task->call_slots[0] = ktrace_arch_late_syscall_arg(regs, task->call_slots[0]);
 	ktrace_for_each_site(site, &entries[place], sessions)
@@ -203,7 +185,7 @@ static noinline void leave_tallying(struct ktrace_task *task, struct pt_regs *re
 static __always_inline void enter_task(struct ktrace_task *task, struct pt_regs *regs, long number)
 {
 	unsigned long sessions = READ_ONCE(task->sessions) & ktrace_running;
-	unsigned int place = place_of(KTRACE_SYSCALL_NATIVE, number);
+	unsigned int place = ktrace_syscall_place(KTRACE_SYSCALL_NATIVE, number);
 	struct ktrace_site *entry, *exit;
 
 	if (unlikely(sessions & ktrace_cgroup_sessions || !ktrace_clock_is_inline() ||
@@ -216,7 +198,7 @@ static __always_inline void enter_task(struct ktrace_task *task, struct pt_regs 
 
 	task->call.sessions = sessions;
 	if (exit || entry)
-		save_args(task, regs, KTRACE_SYSCALL_NATIVE, number);
+		ktrace_syscall_save(task, regs, KTRACE_SYSCALL_NATIVE, number);
 	if (exit && exit->session_bit & sessions) {
 		task->call_sites = &exits[place];
 		task->call.newest = ktrace_hit_await(exit, 0);

@@ -53,11 +53,6 @@ static struct tracepoint *tracepoint_of(const struct ktrace_site *site)
 	return (struct tracepoint *)site->hook;
 }
 
-static __always_inline bool wants_record(const struct ktrace_site *site)
-{
-	return site->kind == KTRACE_PROBE_TRACEPOINT && site->arg_count;
-}
-
 static __always_inline struct tap __percpu *taps_of(const struct ktrace_site *site)
 {
 	return ((struct subscription *)site->private)->taps;
@@ -88,13 +83,13 @@ static void on_hit(void *tracepoint, u64 a0, u64 a1, u64 a2, u64 a3, u64 a4, u64
 
 		if (tracepoint_of(site) != tracepoint)
 			continue;
-		if (wants_record(site))
+		if (ktrace_site_has_record(site))
 			*note_of(site) = (struct note){ current, is_wanted && outer != context };
 		if (!is_wanted)
 			continue;
 		if (unlikely(outer == context))
 			ktrace_hit_miss(site, KTRACE_MISSED_RECURSION);
-		else if (wants_record(site))
+		else if (ktrace_site_has_record(site))
 			this_cpu_inc(site->tally->missed[KTRACE_MISSED_HIDDEN]);
 		else
 			ktrace_hit_fire_event(site, task, NULL, slots);
@@ -192,7 +187,7 @@ static void renew(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(chains); i++)
 		hlist_for_each_entry(site, &chains[i], chain)
-			if (wants_record(site))
+			if (ktrace_site_has_record(site))
 				open_counters(site);
 }
 
@@ -240,7 +235,7 @@ static int subscribe(struct ktrace_site *site, struct subscription *subscription
 				     ktrace_module_get_tracepoint(name, &subscription->owner));
 	if (!site->hook)
 		return -ENOENT;
-	if (!wants_record(site))
+	if (!ktrace_site_has_record(site))
 		return 0;
 	subscription->taps = alloc_percpu_gfp(struct tap, GFP_KERNEL_ACCOUNT);
 	return subscription->taps ? open_counters(site) : -ENOMEM;

@@ -86,8 +86,7 @@ static bool targets_process(unsigned long sessions, struct task_struct *process)
 	struct task_struct *thread;
 
 	for_each_thread(process, thread) {
-		const struct ktrace_task *task =
-			ktrace_task_find(thread) ?: raw_cpu_ptr(&ktrace_stranger);
+		const struct ktrace_task *task = ktrace_task_or_stranger(thread);
 
 		if (ktrace_user_sessions(task, READ_ONCE(task->sessions)) & sessions)
 			return true;
@@ -166,7 +165,7 @@ static struct ktrace_user_hook *hook_for(const struct ktrace_site *site)
 	const struct ktrace_user_spot *spot = site->private;
 	struct inode *inode = d_real_inode(spot->path.dentry);
 	loff_t offset = site->address + site->offset;
-	unsigned long key = (unsigned long)inode + offset;
+	unsigned long key = ktrace_user_hook_key(inode, offset);
 	bool follows = spot->role == KTRACE_USER_FOLLOW;
 	struct ktrace_user_hook *hook;
 
@@ -187,8 +186,26 @@ static struct ktrace_user_hook *hook_for(const struct ktrace_site *site)
 	};
 	hook->modified = inode_get_mtime(inode);
 	INIT_LIST_HEAD(&hook->changed);
-	hash_add(hooks, &hook->bucket, key);
+	hash_add_rcu(hooks, &hook->bucket, key);
 	return hook;
+}
+
+bool ktrace_user_hook_exists(const struct ktrace_user_hook *hook, unsigned long key)
+{
+	struct ktrace_user_hook *each;
+
+	hash_for_each_possible_rcu_notrace(hooks, each, bucket, key)
+		if (each == hook)
+			return true;
+	return false;
+}
+
+static void note_hooks(void)
+{
+	bool has_probes = !hash_empty(hooks);
+
+	ktrace_user_steps_watch(has_probes);
+	ktrace_user_watches_allow(has_probes);
 }
 
 static void count_sessions(struct ktrace_user_hook *hook)
@@ -230,10 +247,10 @@ static void settle(struct list_head *changed)
 		list_del_init(&hook->changed);
 		if (hook->sessions)
 			continue;
-		hash_del(&hook->bucket);
-		kfree(hook);
+		hash_del_rcu(&hook->bucket);
+		kfree_rcu(hook, rcu);
 	}
-	ktrace_user_steps_watch(!hash_empty(hooks));
+	note_hooks();
 }
 
 /* Returns whether it refreshed a hook. One that the site is not on after all joins @failed. */
@@ -284,7 +301,7 @@ static void arm(struct list_head *batch)
 	}
 	if (has_refreshed)
 		ktrace_uprobes_sync();
-	ktrace_user_steps_watch(!hash_empty(hooks));
+	note_hooks();
 	settle(&failed);
 }
 

@@ -14,13 +14,15 @@
  *
  * The kernel's return probes replace the return address, which breaks whatever
  * unwinds, moves or switches stacks. So a return is a breakpoint on a return
- * instruction, and user_calls.h pairs it with its entry.
+ * instruction, and user_calls.h pairs it with its entry. user_watch.h is for a call
+ * that ends in a jump.
  */
 #ifndef KTRACE_PROVIDERS_UPROBE_H
 #define KTRACE_PROVIDERS_UPROBE_H
 
 #include "kmod/compat/uprobes.h"
 #include "kmod/places.h"
+#include "kmod/providers/user_watch.h"
 #include "kmod/site.h"
 #include "kmod/tasks.h"
 
@@ -41,6 +43,7 @@ struct ktrace_user_hook {
 	struct ktrace_uprobe idle;
 	struct hlist_node bucket;
 	struct list_head changed;
+	struct rcu_head rcu;
 };
 
 /* @functions is from ktrace_user_functions_reserve(), and the same for all of a probe. */
@@ -49,6 +52,15 @@ int ktrace_user_place_copy(struct ktrace_session *session, enum ktrace_probe_kin
 			   u64 functions);
 void ktrace_user_spot_free(struct ktrace_user_spot *spot);
 u64 ktrace_user_functions_reserve(void);
+
+/* What a hook is found by. */
+static inline unsigned long ktrace_user_hook_key(const struct inode *inode, loff_t offset)
+{
+	return (unsigned long)inode + offset;
+}
+
+/* Whether @hook, which had that key, is still there. It then stays while preemption is off. */
+bool ktrace_user_hook_exists(const struct ktrace_user_hook *hook, unsigned long key);
 
 /* Brings the breakpoints into line with a session's new target. */
 int ktrace_user_retarget(struct ktrace_session *session);
@@ -59,6 +71,8 @@ void ktrace_user_steps_watch(bool has_probes);
 
 /* Waits for each handler that may have seen a site that is now unpublished. */
 void ktrace_user_handlers_wait(void);
+/* Ends a call that left by @jump. @regs is NULL if its return cannot be seen. */
+void ktrace_user_on_arrival(const struct ktrace_user_jump *jump, struct pt_regs *regs);
 int ktrace_user_on_hit(KTRACE_UPROBE_PARAMS(self, regs));
 int ktrace_user_on_return(KTRACE_URETPROBE_PARAMS(self, regs));
 

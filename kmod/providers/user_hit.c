@@ -32,7 +32,7 @@ static __always_inline void resume(struct visit *visit)
 {
 	preempt_disable_notrace();
 	ktrace_context_set(KTRACE_TASK_CONTEXT);
-	visit->task = ktrace_task_find(current) ?: raw_cpu_ptr(&ktrace_stranger);
+	visit->task = ktrace_task_or_stranger(current);
 }
 
 /* Returns the sessions whose sites are to fire. */
@@ -155,27 +155,42 @@ static __always_inline void fire(const struct ktrace_site *site, struct visit *v
 		ktrace_hit_run(site, visit->task, regs, no_args, 0, true);
 }
 
+static u64 read_caller(struct visit *visit, struct pt_regs *regs)
+{
+	u64 caller;
+
+	if (!ktrace_arch_link(regs, &caller))
+		read_memory(visit, &caller, user_stack_pointer(regs), sizeof(caller));
+	return caller;
+}
+
+/* The tracer pays for it. */
+static struct mem_cgroup *allow_allocation(const struct ktrace_site *site, struct visit *visit)
+{
+	allow_sleep(visit);
+	return set_active_memcg(site->probe->session->memcg);
+}
+
+static void end_allocation(struct visit *visit, struct mem_cgroup *outer)
+{
+	set_active_memcg(outer);
+	resume(visit);
+}
+
 static noinline void note_call(const struct ktrace_site *site, struct visit *visit,
 			       struct pt_regs *regs)
 {
 	struct ktrace_user_call call = { site->hook, user_stack_pointer(regs) };
-	u64 caller;
 
 	if (ktrace_task_is_stranger(visit->task))
 		return;
 	if (unlikely(!ktrace_user_calls_have_room(visit->task->user_calls))) {
-		struct mem_cgroup *memcg;
+		struct mem_cgroup *memcg = allow_allocation(site, visit);
 
-		allow_sleep(visit);
-		/* The tracer pays for it. */
-		memcg = set_active_memcg(site->probe->session->memcg);
 		ktrace_user_calls_grow(&visit->task->user_calls);
-		set_active_memcg(memcg);
-		resume(visit);
+		end_allocation(visit, memcg);
 	}
-	if (!ktrace_arch_link(regs, &caller))
-		read_memory(visit, &caller, call.stack, sizeof(caller));
-	call.caller = caller;
+	call.caller = read_caller(visit, regs);
 	call.ticks = ktrace_clock_ticks();
 	this_cpu_inc(site->tally->entered);
 	if (ktrace_user_calls_have_room(visit->task->user_calls))
@@ -188,11 +203,44 @@ static bool is_same_caller(unsigned long one, unsigned long other)
 	return one == other || PAGE_ALIGNED(one) || PAGE_ALIGNED(other);
 }
 
+static void fire_return(const struct ktrace_site *site, struct ktrace_task *task,
+			struct pt_regs *regs, u64 entered)
+{
+	if (!regs || !ktrace_hit_inline(site, task, regs, entered, KTRACE_PROBE_USER_RETURN))
+		ktrace_hit_run(site, task, regs, no_args, regs ? entered : 0, true);
+}
+
+static enum ktrace_user_role role_of(const struct ktrace_site *site)
+{
+	return ((const struct ktrace_user_spot *)site->private)->role;
+}
+
+/* Returns whether the call goes on until ktrace_user_on_arrival(). */
+static bool watch_return(const struct ktrace_site *site, struct visit *visit,
+			 const struct ktrace_user_call *call)
+{
+	const struct ktrace_user_hook *hook = ((struct ktrace_user_spot *)site->private)->hook;
+	struct ktrace_user_jump jump = {
+		.hook = hook,
+		.key = ktrace_user_hook_key(hook->uprobe.inode, hook->uprobe.offset),
+		.stack = call->stack,
+		.caller = call->caller,
+	};
+
+	if (unlikely(!visit->task->user_watch)) {
+		struct mem_cgroup *memcg = allow_allocation(site, visit);
+
+		ktrace_user_watch_create(visit->task);
+		end_allocation(visit, memcg);
+	}
+	return ktrace_user_watch_add(visit->task, &jump);
+}
+
 static noinline void end_call(const struct ktrace_site *site, struct visit *visit,
 			      struct pt_regs *regs)
 {
-	enum ktrace_user_role role = ((const struct ktrace_user_spot *)site->private)->role;
 	struct ktrace_user_call call = { site->hook, user_stack_pointer(regs) };
+	enum ktrace_user_role role = role_of(site);
 	u64 caller = instruction_pointer(regs);
 
 	if (role == KTRACE_USER_FOLLOW)
@@ -205,16 +253,36 @@ static noinline void end_call(const struct ktrace_site *site, struct visit *visi
 		ktrace_hit_run(site, visit->task, regs, no_args, 0, true);
 		return;
 	}
-	if ((role == KTRACE_USER_SHARED_EXIT || role == KTRACE_USER_LEAVE) &&
-	    !ktrace_arch_link(regs, &caller))
-		read_memory(visit, &caller, call.stack, sizeof(caller));
+	if (role == KTRACE_USER_SHARED_EXIT || role == KTRACE_USER_LEAVE)
+		caller = read_caller(visit, regs);
 	/* A call that longjmp() or an exception ended is still in the table. */
 	if (role != KTRACE_USER_EXIT && !is_same_caller(caller, call.caller))
 		return;
-	if (role == KTRACE_USER_LEAVE)
-		ktrace_hit_run(site, visit->task, NULL, no_args, 0, true);
-	else if (!ktrace_hit_inline(site, visit->task, regs, call.ticks, KTRACE_PROBE_USER_RETURN))
-		ktrace_hit_run(site, visit->task, regs, no_args, call.ticks, true);
+	call.caller = caller;
+	if (role != KTRACE_USER_LEAVE)
+		fire_return(site, visit->task, regs, call.ticks);
+	else if (watch_return(site, visit, &call))
+		ktrace_user_calls_add(visit->task->user_calls, &call);
+	else
+		fire_return(site, visit->task, NULL, 0);
+}
+
+void ktrace_user_on_arrival(const struct ktrace_user_jump *jump, struct pt_regs *regs)
+{
+	const struct ktrace_site *site;
+	struct visit visit;
+	unsigned long sessions = begin(&visit);
+
+	if (ktrace_user_hook_exists(jump->hook, jump->key)) {
+		ktrace_for_each_site(site, &jump->hook->exits, sessions) {
+			struct ktrace_user_call call = { site->hook, jump->stack };
+
+			if (role_of(site) == KTRACE_USER_LEAVE &&
+			    ktrace_user_calls_take(visit.task->user_calls, &call))
+				fire_return(site, visit.task, regs, call.ticks);
+		}
+	}
+	end(&visit);
 }
 
 int ktrace_user_on_hit(KTRACE_UPROBE_PARAMS(self, regs))

@@ -49,6 +49,25 @@ test_entry_that_came_before_the_trace_is_not_made_up() {
 	expect_equal '"sys_exit_openat"' "$(query '.[0].name')"
 }
 
+test_few_entries_hook_their_own_functions() {
+	local hooked=/sys/kernel/tracing/enabled_functions
+
+	expect_status 0 ktrace probe --json -o "$work/trace" syscall:chdir:entry t:syscalls:sys_enter_newuname \
+		-- sh -c "cd /; uname >/dev/null; cat $hooked"
+	expect_in "$work/out" '_sys_chdir '
+	expect_in "$work/out" '_sys_newuname '
+	expect_equal '["chdir","sys_enter_newuname"]' "$(jq -cs 'map(.name // empty)' "$work/trace")"
+	expect_status 0 ktrace probe --count syscall:chdir:entry syscall:getuid -- cat $hooked
+	! grep _sys_ "$work/out" || fail 'the tracepoints are on anyway'
+}
+
+test_entries_by_function_wait_for_the_reader() {
+	ktrace probe --json --buffer 4K syscall:getppid:entry -- perl -e 'getppid for 1..5000' |
+		(sleep 1 && cat >"$work/out")
+	expect_equal '[5000,0]' "$(summary syscall:getppid:entry '[.hits, .lost]')"
+	expect_accounts_add_up
+}
+
 test_tracepoint_in_a_module_fires() {
 	expect_status 0 ktrace probe --json tracepoint:9p:9p_client_req -- test ! -e "/no-such-$RANDOM$$"
 	(($(summary tracepoint:9p:9p_client_req .hits) > 0))

@@ -92,10 +92,15 @@ test_corpus() {
 
 test_returns_after_tail_calls() {
 	trace "uretprobe:$calls:jumps_"{inside,to_libc,by_pointer} -- "$calls" shapes
-	expect_equal '[42,6,null]' "$(query 'map(select(.type == "return").ret)')"
-	expect_in "$work/err" 'jumps_by_pointer can end in a jump .* with no value'
+	expect_equal '[42,6,8]' "$(query 'map(select(.type == "return").ret)')"
 	trace uretprobe::jumps_by_pointer -- "$bin/marks-gcc-O2"
 	expect_equal -9 "$(query '.[0].ret')"
+}
+
+test_returns_after_jumps_that_exceptions_pass() {
+	trace "uretprobe:$bin/throws:shop::relay" -- "$bin/throws"
+	expect_equal '[100,102,104,106,108,0,1,2,3,4,5]' "$(query '.[:-1] | map(select(.duration > 0).ret)')"
+	expect_equal 5 "$(query '.[-1].unfinished')"
 }
 
 test_returns_of_deep_recursion() {

@@ -280,18 +280,17 @@ TEST_F_TIMEOUT(session, read_that_failed_leaves_all_for_the_next, LONG_PATIENCE_
 	for_each_failure(failure)
 	{
 		uint64_t *entries;
-		long count, error;
+		long count;
 
 		must(ktrace_program_run(self->session, filler));
-		count = error = failing(
-			failure, ktrace_map_read(self->session, map, KTRACE_MAP_CLEAR, &entries));
+		count = failing(failure,
+				ktrace_map_read(self->session, map, KTRACE_MAP_CLEAR, &entries));
 		if (count < 0) {
 			EXPECT_SHORTAGE(failure, count);
 			count = must(
 				ktrace_map_read(self->session, map, KTRACE_MAP_CLEAR, &entries));
 		}
-		/* If the structure cannot be copied back, the entries are out already. */
-		EXPECT_TRUE(count == KEYS || (!count && error == -EFAULT))
+		EXPECT_EQ(count, KEYS)
 		TH_LOG("turn %u: %ld entries", failure.turn, count);
 		free(entries);
 	}

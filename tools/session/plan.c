@@ -7,6 +7,7 @@
 
 #include "output/diagnostic.h"
 #include "session/hooks.h"
+#include "session/syscall_functions.h"
 #include "symbols/user_file.h"
 #include "syscalls/names.h"
 
@@ -161,34 +162,38 @@ static void tell_skipped(struct ktrace_live_probe *probe, struct survey *survey)
 	probe->coverage = KTRACE_COVERAGE_PARTIAL;
 }
 
-static bool has_gap(const struct ktrace_live_probe *probe, const char *gap)
+/* Probes with the same gap share a line, which the last of them writes. */
+static void tell_gaps(const struct ktrace_live *live)
 {
-	return probe->resolution.gap && !strcmp(probe->resolution.gap, gap);
+	struct ktrace_name_table all = {}, seen = {};
+
+	ktrace_array_for_each(probe, &live->probes)
+		if (probe->resolution.gap)
+			++*ktrace_table_at(&all, probe->resolution.gap);
+	ktrace_array_for_each(probe, &live->probes) {
+		const char *gap = probe->resolution.gap;
+		uint32_t count = gap ? ++*ktrace_table_at(&seen, gap) : 0;
+
+		if (!gap || count < ktrace_table_get(&all, gap))
+			continue;
+		if (count > 1)
+			ktrace_say("%s and %u more: %s", probe->name.typed, count - 1, gap);
+		else
+			ktrace_say("%s: %s", probe->name.typed, gap);
+	}
+	ktrace_table_free(&all);
+	ktrace_table_free(&seen);
 }
 
-static int tell_gap(const struct ktrace_live *live, const struct ktrace_live_probe *probe)
+static int check_coverage(const struct ktrace_live *live, const struct ktrace_live_probe *probe)
 {
 	const char *gap = probe->resolution.gap;
-	size_t others = 0;
 
-	if (live->requires_complete && probe->coverage != KTRACE_COVERAGE_COMPLETE)
-		return ktrace_fail(-ERANGE,
-				   "%s: coverage is %s, and --require-complete was given%s%s",
-				   probe->name.typed, ktrace_coverage_name(probe->coverage),
-				   gap ? ": " : "", gap ?: "");
-	/* Probes with the same gap share a line, which the last of them writes. */
-	for (size_t i = 0; gap && i < live->probes.count; i++) {
-		if (!has_gap(&live->probes.items[i], gap))
-			continue;
-		if (&live->probes.items[i] > probe)
-			return 0;
-		others += &live->probes.items[i] < probe;
-	}
-	if (others)
-		ktrace_say("%s and %zu more: %s", probe->name.typed, others, gap);
-	else if (gap)
-		ktrace_say("%s: %s", probe->name.typed, gap);
-	return 0;
+	if (!live->requires_complete || probe->coverage == KTRACE_COVERAGE_COMPLETE)
+		return 0;
+	return ktrace_fail(-ERANGE, "%s: coverage is %s, and --require-complete was given%s%s",
+			   probe->name.typed, ktrace_coverage_name(probe->coverage),
+			   gap ? ": " : "", gap ?: "");
 }
 
 static int judge(const struct ktrace_live *live, struct ktrace_live_probe *probe,
@@ -208,7 +213,7 @@ static int judge(const struct ktrace_live *live, struct ktrace_live_probe *probe
 	else if (!survey->armed)
 		return ktrace_fail(-ENOENT, "%s: there is nothing that can be probed",
 				   probe->name.typed);
-	return tell_gap(live, probe);
+	return check_coverage(live, probe);
 }
 
 int ktrace_plan_attach(struct ktrace_live *live, uint32_t program)
@@ -216,6 +221,7 @@ int ktrace_plan_attach(struct ktrace_live *live, uint32_t program)
 	struct survey *surveys;
 	int armed = 0, error = 0;
 
+	ktrace_syscall_functions_find(live);
 	ktrace_array_for_each(probe, &live->probes) {
 		int id = ktrace_attach(live->session, probe->name.kind, probe->program ?: program,
 				       probe->resolution.places.items,
@@ -230,6 +236,8 @@ int ktrace_plan_attach(struct ktrace_live *live, uint32_t program)
 		armed += surveys[i].armed;
 	}
 	free(surveys);
+	if (error != -ERANGE)
+		tell_gaps(live);
 	return error ?: armed;
 }
 

@@ -3,9 +3,10 @@
  * The instructions at which the calls of a user function end.
  *
  * Those are its returns, and the returns of the functions in the same file that it
- * ends in a jump to. A jump to anywhere else is an end too. What such a call
- * returns is known only to a return probe of the kernel's, which replaces the
- * return address, and so is used only where nothing can unwind or switch stacks.
+ * ends in a jump to. A jump to anywhere else is an end too, and the module then needs
+ * a hardware breakpoint to see what the call returns. A return probe of the kernel's
+ * is cheaper, but replaces the return address, and so is used only where nothing can
+ * unwind or switch stacks.
  */
 #ifndef KTRACE_SYMBOLS_EXITS_H
 #define KTRACE_SYMBOLS_EXITS_H

@@ -295,6 +295,7 @@ void ktrace_resolution_free(struct ktrace_resolution *resolution)
 		free(origin->module);
 		free(origin->args);
 		free(origin->user);
+		free(origin->functions);
 	}
 	ktrace_tracepoints_free(&resolution->tracepoints);
 	free(resolution->gap);

@@ -32,6 +32,7 @@ struct ktrace_origin {
 	const struct ktrace_tracepoint *tracepoint;
 	const struct ktrace_user_file *file; /* of a user probe */
 	struct ktrace_user_place *user;
+	uint64_t *functions; /* of a syscall */
 	bool is_copy;	/* it is not that function's own entry */
 	bool is_shared; /* several functions bear the name, so no one prototype is theirs */
 };

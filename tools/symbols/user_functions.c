@@ -108,13 +108,8 @@ static int add_returns(struct ktrace_user_search *search, struct ktrace_user_sit
 	ktrace_exits_find(&exits, search->image, site.start,
 			  entry.address && !(entry.changed & 1U << machine->sp[0]) &&
 				  !ktrace_function_is_go(search->image, site.start));
-	ktrace_array_for_each(exit, &exits) {
+	ktrace_array_for_each(exit, &exits)
 		error = error ?: ktrace_user_add_place(search, &site, exit->address, exit->role);
-		if (exit->role == KTRACE_USER_LEAVE && !search->remark)
-			search->remark = ktrace_format(
-				"%s can end in a jump to code that is not safe to follow; such a return is reported at the jump, with no value",
-				site.function);
-	}
 	if (exits.lacking)
 		LIMIT(search, PARTIAL, "a return of %s by way of %#" PRIx64 " cannot be probed",
 		      site.function, exits.lacking);

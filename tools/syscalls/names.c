@@ -58,6 +58,8 @@ static void offer_place(const struct ktrace_probe_name *name, enum ktrace_syscal
 		free(spelt);
 		return;
 	}
+	if (name->kind == KTRACE_PROBE_SYSCALL_ENTRY)
+		place.flags = KTRACE_PLACE_SYS_ENTER;
 	/* The site for all large numbers records the number too. */
 	place.arg_count = number == KTRACE_SYSCALL_OTHER
 				  ? KTRACE_SYSCALL_NUMBER_SLOT + 1
