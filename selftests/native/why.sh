@@ -84,6 +84,17 @@ test_functions_of_one_name() {
 	expect_equal 2 "$(jq '[.sites[].address] | unique | length' "$work/out")"
 }
 
+test_symbol_inside_a_function() {
+	printf '%s\n' '.type outer, @function' '.type inner, @function' '.type target, @function' \
+		'outer: nop' 'inner: nop' 'jmp target' '.size outer, . - outer' 'target: ret' |
+		gcc -x assembler -shared -nostdlib -o "$work/nested.so" -
+	for name in outer target; do
+		expect_why uncertain no-debuginfo "$work/nested.so:$name"
+		expect_equal outer+2 "$(jq -r \
+			'.findings[] | select(.kind == "tail-call") | "\(.symbol)+\(.offset)"' "$work/out")"
+	done
+}
+
 test_text_shows_evidence_and_remedy() {
 	expect_status 1 ktrace why $corpus/gcc-O2:shape_release
 	expect_in "$work/out" '^shape_release: misses-calls'

@@ -90,9 +90,9 @@ static void plan_direct_calls(struct pass *pass, struct ktrace_survey *survey, u
 	Dwarf_Die caller;
 
 	ktrace_transfers_find(pass->image, address, &transfers);
-	ktrace_array_for_each(insn, &transfers)
-		if (ktrace_names_function_at(&pass->atlas->names, pass->image, insn->address,
-					     &caller))
+	ktrace_array_for_each(transfer, &transfers)
+		if (ktrace_names_function_at(&pass->atlas->names, pass->image,
+					     transfer->insn.address, &caller))
 			*ktrace_array_add(&pass->visits) =
 				(struct visit){ dwarf_dieoffset(&caller), survey, survey->name,
 						.direct_calls = true };

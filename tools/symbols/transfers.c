@@ -60,13 +60,14 @@ static bool search_code(struct hunt *hunt)
 
 static void examine(struct hunt *hunt, uint64_t address)
 {
+	const struct ktrace_image_symbol *host = ktrace_image_symbol_at(hunt->image, address);
 	struct ktrace_flow flow = { hunt->image };
 
-	ktrace_flow_decode(&flow, address,
-			   address + ktrace_image_symbol_at(hunt->image, address)->size);
+	ktrace_flow_decode(&flow, address, address + host->size);
 	ktrace_array_for_each(node, &flow.nodes)
 		if (node->insn.target == hunt->target)
-			*ktrace_array_add(hunt->transfers) = node->insn;
+			*ktrace_array_add(hunt->transfers) =
+				(struct ktrace_transfer){ node->insn, host };
 	ktrace_flow_free(&flow);
 }
 
@@ -89,11 +90,10 @@ bool ktrace_transfers_find(struct ktrace_image *image, uint64_t target,
 	return read;
 }
 
-static void add_jump(struct ktrace_image *image, struct ktrace_survey *survey,
-		     enum ktrace_fact_kind kind, uint64_t address, const char *other)
+static void add_jump(struct ktrace_survey *survey, enum ktrace_fact_kind kind,
+		     const struct ktrace_image_symbol *host, uint64_t address, const char *other)
 {
-	const struct ktrace_image_symbol *symbol = ktrace_image_symbol_at(image, address);
-	struct ktrace_spot spot = { symbol->name, symbol->address, address - symbol->address };
+	struct ktrace_spot spot = { host->name, host->address, address - host->address };
 
 	ktrace_survey_add(survey, kind, &spot)->other = other;
 }
@@ -115,7 +115,7 @@ static void find_jumps_out(struct ktrace_image *image, struct ktrace_survey *sur
 		if (callee ? ktrace_name_is_cold(callee) || ktrace_name_is_part(callee)
 			   : !!node->insn.target)
 			continue;
-		add_jump(image, survey, KTRACE_FACT_TAIL_CALL_OUT, node->insn.address,
+		add_jump(survey, KTRACE_FACT_TAIL_CALL_OUT, symbol, node->insn.address,
 			 callee && !strstr(callee, "indirect_thunk") ? callee : NULL);
 	}
 	ktrace_flow_free(&flow);
@@ -129,11 +129,11 @@ static void find_jumps_in(struct ktrace_atlas *atlas, struct ktrace_survey *surv
 	if (ktrace_transfers_find(atlas->image, spot->address, &transfers) && !transfers.count &&
 	    !ktrace_atlas_has_debug_info(atlas))
 		ktrace_survey_add(survey, KTRACE_FACT_UNCALLED, spot);
-	ktrace_array_for_each(insn, &transfers)
-		if (insn->op != KTRACE_INSN_CALL &&
-		    ktrace_image_symbol_at(atlas->image, insn->address)->address != spot->address)
-			add_jump(atlas->image, survey, KTRACE_FACT_TAIL_CALL_IN, insn->address,
-				 NULL);
+	ktrace_array_for_each(transfer, &transfers)
+		if (transfer->insn.op != KTRACE_INSN_CALL &&
+		    transfer->host->address != spot->address)
+			add_jump(survey, KTRACE_FACT_TAIL_CALL_IN, transfer->host,
+				 transfer->insn.address, NULL);
 	free(transfers.items);
 }
 

@@ -5,8 +5,13 @@
 
 #include "symbols/insn.h"
 
+struct ktrace_transfer {
+	struct ktrace_code_insn insn;
+	const struct ktrace_image_symbol *host; /* which may have other symbols inside it */
+};
+
 struct ktrace_transfers {
-	struct ktrace_code_insn *items;
+	struct ktrace_transfer *items;
 	size_t count, room;
 };
 
