@@ -95,6 +95,17 @@ test_symbol_inside_a_function() {
 	done
 }
 
+test_function_folded_into_a_jump() {
+	local body='(int n) { g[n] += n * 7; g[n + 1] ^= n; g[n + 2] *= n; return g[0] + g[3] * n; }'
+
+	for target in x86_64 aarch64; do
+		echo "int g[9]; int kept$body int folded$body" |
+			$target-linux-gnu-gcc -x c -Os -g -nostdlib -e kept -o "$work/twins" -
+		expect_why uncertain alias "$work/twins:kept"
+		expect_equal folded "$(jq -r '.findings[].folded_with // empty' "$work/out")"
+	done
+}
+
 test_text_shows_evidence_and_remedy() {
 	expect_status 1 ktrace why $corpus/gcc-O2:shape_release
 	expect_in "$work/out" '^shape_release: misses-calls'

@@ -9,6 +9,9 @@
 
 /* The kernel looks this far back for the start of an exclusive sequence. */
 #define LONGEST_EXCLUSIVE 32
+/* A BTI, ftrace's two nops and the jump. */
+#define MAX_WRAPPER_BYTES 16
+
 #define ALTERNATIVE_IS_CALLBACK 0x8000
 
 /* An entry of .altinstructions. Each place is an offset from where it is stored. */
@@ -198,6 +201,16 @@ static uint64_t pointer(struct ktrace_image *image, const struct ktrace_code_ins
 						       : 0;
 }
 
+static uint64_t wrapped_by(struct ktrace_image *image, const struct ktrace_image_symbol *symbol)
+{
+	struct ktrace_code_insn last;
+
+	if (symbol->size < A64_BYTES || symbol->size > MAX_WRAPPER_BYTES ||
+	    !ktrace_insn_read(image, symbol->address + symbol->size - A64_BYTES, &last))
+		return 0;
+	return last.op == KTRACE_INSN_JUMP ? last.target : 0;
+}
+
 static void find_transfers(const uint8_t *bytes, uint64_t start, uint64_t size, uint64_t target,
 			   ktrace_suspect_t *suspect, void *context)
 {
@@ -278,6 +291,7 @@ const struct ktrace_isa ktrace_arm64_isa = {
 	.follow_table = ktrace_arm64_follow_table,
 	.stub_slot = stub_slot,
 	.pointer = pointer,
+	.wrapped_by = wrapped_by,
 	.find_transfers = find_transfers,
 	.takes_probe = takes_probe,
 	.is_emulated = is_emulated,

@@ -8,13 +8,9 @@
 #include "symbols/folding.h"
 
 #include "symbols/body.h"
+#include "symbols/isa.h"
 #include "symbols/names.h"
 #include "symbols/sorted.h"
-
-/* An endbr64, ftrace's call and the jump. */
-#define MAX_WRAPPER_BYTES 14
-#define JUMP 0xe9
-#define SHORT_JUMP 0xeb
 
 /* The definition that @symbol's name has, if it has no code or @symbol's; else zero. */
 static Dwarf_Off definition_of(struct ktrace_image *image, const struct ktrace_index *names,
@@ -37,27 +33,13 @@ static Dwarf_Off definition_of(struct ktrace_image *image, const struct ktrace_i
 	return found;
 }
 
-/* Where a function that is little more than a jump goes, or zero. Decoding them all is too slow. */
-static uint64_t wrapped_by(struct ktrace_image *image, const struct ktrace_image_symbol *symbol)
-{
-	uint64_t end = symbol->address + symbol->size;
-	const uint8_t *code = ktrace_image_bytes(image, symbol->address, symbol->size);
-
-	if (code && symbol->size >= 5 && code[symbol->size - 5] == JUMP)
-		return ktrace_image_offset_at(image, end - 4, end);
-	if (code && symbol->size >= 2 && code[symbol->size - 2] == SHORT_JUMP)
-		return end + (int8_t)code[symbol->size - 1];
-	return 0;
-}
-
 void ktrace_foldings_find(struct ktrace_foldings *foldings, struct ktrace_image *image,
 			  const struct ktrace_index *names)
 {
 	*foldings = (struct ktrace_foldings){ image, names };
 	ktrace_array_for_each(symbol, &image->symbols) {
-		uint64_t target = names->header && symbol->size <= MAX_WRAPPER_BYTES
-					  ? wrapped_by(image, symbol)
-					  : 0;
+		uint64_t target =
+			names->header ? ktrace_isa_of(image)->wrapped_by(image, symbol) : 0;
 
 		if (target)
 			*ktrace_array_add(&foldings->wrappers) =

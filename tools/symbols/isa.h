@@ -22,6 +22,9 @@ struct ktrace_isa {
 	/* The address of the word that the stub of the PLT at @address jumps through, or zero. */
 	uint64_t (*stub_slot)(struct ktrace_image *image, uint64_t address);
 	uint64_t (*pointer)(struct ktrace_image *image, const struct ktrace_code_insn *insn);
+	/* Where a function that is little more than a jump goes, or zero. */
+	uint64_t (*wrapped_by)(struct ktrace_image *image,
+			       const struct ktrace_image_symbol *symbol);
 	/* Reports each place in @bytes, which lie at @start, that may call or jump to @target. */
 	void (*find_transfers)(const uint8_t *bytes, uint64_t start, uint64_t size, uint64_t target,
 			       ktrace_suspect_t *suspect, void *context);

@@ -11,6 +11,11 @@
 /* How far before its jump a table's address is normally loaded. */
 #define TABLE_REACH 8
 
+/* An endbr64, ftrace's call and the jump. */
+#define MAX_WRAPPER_BYTES 14
+
+#define JUMP 0xe9
+#define SHORT_JUMP 0xeb
 #define VEX2 0xc5
 #define VEX3 0xc4
 #define EVEX 0x62
@@ -262,6 +267,22 @@ static uint64_t pointer(struct ktrace_image *image, const struct ktrace_code_ins
 	return insn->data ? ktrace_image_pointer_at(image, insn->data) : 0;
 }
 
+/* It is asked of every function, and Capstone is too slow for that. */
+static uint64_t wrapped_by(struct ktrace_image *image, const struct ktrace_image_symbol *symbol)
+{
+	uint64_t end = symbol->address + symbol->size;
+	const uint8_t *code;
+
+	if (symbol->size > MAX_WRAPPER_BYTES)
+		return 0;
+	code = ktrace_image_bytes(image, symbol->address, symbol->size);
+	if (code && symbol->size >= 5 && code[symbol->size - 5] == JUMP)
+		return ktrace_image_offset_at(image, end - 4, end);
+	if (code && symbol->size >= 2 && code[symbol->size - 2] == SHORT_JUMP)
+		return end + (int8_t)code[symbol->size - 1];
+	return 0;
+}
+
 /* The offset falls by one with each byte, so its upper half holds for long stretches. */
 static void find_transfers(const uint8_t *bytes, uint64_t start, uint64_t size, uint64_t target,
 			   ktrace_suspect_t *suspect, void *context)
@@ -355,6 +376,7 @@ const struct ktrace_isa ktrace_x86_isa = {
 	.follow_table = follow_table,
 	.stub_slot = stub_slot,
 	.pointer = pointer,
+	.wrapped_by = wrapped_by,
 	.find_transfers = find_transfers,
 	.takes_probe = takes_probe,
 	.is_emulated = is_emulated,
