@@ -38,6 +38,22 @@ test_list_cxx() {
 	done <"$work/out"
 }
 
+# There are 4^13 ways down to the one number.
+test_list_nested_unions() {
+	local level
+
+	{
+		echo 'union u0 { long n; };'
+		for level in {1..13}; do
+			echo "union u$level { union u$((level - 1)) a, b, c, d; };"
+		done
+		echo 'long take(union u13 deep, long n) { return n; }'
+	} | gcc -x c -g -shared -o "$work/unions.so" -
+	ulimit -t 2
+	expect_status 0 ktrace list -v "uprobe:$work/unions.so:take"
+	expect_in "$work/out" '^ +union u13 deep$'
+}
+
 test_list_a_process() {
 	cp "$bin/calls" "$work/gone"
 	coproc server { exec "$work/gone" serve; }

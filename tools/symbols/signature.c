@@ -23,6 +23,17 @@ struct passing {
 	bool is_wide; /* it is aligned to two words */
 };
 
+/* A type at an offset of a value. Unions can hold one many times over, and damaged ones for ever. */
+struct part {
+	const void *type;
+	Dwarf_Word offset;
+};
+
+struct parts {
+	struct part *items;
+	size_t count, room;
+};
+
 struct allocation {
 	enum ktrace_arch arch;
 	unsigned int integers, vectors, stack;
@@ -112,16 +123,36 @@ static bool needs_address(Dwarf_Die *member)
 		(*(dwarf_diename(member) ?: "") == '~' && !dwarf_hasattr(member, DW_AT_defaulted)));
 }
 
-static void classify(Dwarf_Die *type, Dwarf_Word offset, struct passing *passing, int depth)
+static bool add_part(struct parts *seen, const Dwarf_Die *type, Dwarf_Word offset)
+{
+	/* Past the two words that registers can take, one offset is like another. */
+	struct part part = { type->addr, MIN(offset, 2 * (Dwarf_Word)WORD) };
+
+	ktrace_array_for_each(other, seen)
+		if (other->type == part.type && other->offset == part.offset)
+			return false;
+	*ktrace_array_add(seen) = part;
+	return true;
+}
+
+static Dwarf_Word offset_of(Dwarf_Die *member)
+{
+	return ktrace_die_number(member, DW_AT_data_member_location) +
+	       ktrace_die_number(member, DW_AT_data_bit_offset) / 8;
+}
+
+static void classify(Dwarf_Die *type, Dwarf_Word offset, struct passing *passing,
+		     struct parts *seen, int depth)
 {
 	Dwarf_Word size = size_of(type);
 	Dwarf_Die inner;
 
-	if (depth == DEEPEST)
+	if (depth == DEEPEST || !add_part(seen, type, offset))
 		return;
 	if (dwarf_tag(type) == DW_TAG_array_type && bare_type_of(type, &inner)) {
-		classify(&inner, offset, passing, depth + 1);
-		classify(&inner, offset + size - MIN(size, size_of(&inner)), passing, depth + 1);
+		classify(&inner, offset, passing, seen, depth + 1);
+		classify(&inner, offset + size - MIN(size, size_of(&inner)), passing, seen,
+			 depth + 1);
 	} else if (is_composite(type)) {
 		passing->by_reference |= ktrace_die_number(type, DW_AT_calling_convention) ==
 					 DW_CC_pass_by_reference;
@@ -132,13 +163,8 @@ static void classify(Dwarf_Die *type, Dwarf_Word offset, struct passing *passing
 			if ((tag == DW_TAG_member || tag == DW_TAG_inheritance) &&
 			    !ktrace_die_flag(&member, DW_AT_declaration) &&
 			    bare_type_of(&member, &inner))
-				classify(&inner,
-					 offset +
-						 ktrace_die_number(&member,
-								   DW_AT_data_member_location) +
-						 ktrace_die_number(&member, DW_AT_data_bit_offset) /
-							 8,
-					 passing, depth + 1);
+				classify(&inner, offset + offset_of(&member), passing, seen,
+					 depth + 1);
 		}
 	} else if (is_float(type)) {
 		passing->in_memory |= !!strstr(dwarf_diename(type) ?: "", "long double");
@@ -157,6 +183,7 @@ static void classify(Dwarf_Die *type, Dwarf_Word offset, struct passing *passing
 /* Describes the type of a parameter, or of a function's result. */
 static struct ktrace_type describe_type(Dwarf_Die *die, struct passing *passing)
 {
+	struct parts seen = {};
 	Dwarf_Die type, base;
 	uint64_t encoding;
 	Dwarf_Word size;
@@ -165,7 +192,8 @@ static struct ktrace_type describe_type(Dwarf_Die *die, struct passing *passing)
 	if (!bare_type_of(die, &type))
 		return (struct ktrace_type){ KTRACE_STYLE_NONE };
 	size = size_of(&type);
-	classify(&type, 0, passing, 0);
+	classify(&type, 0, passing, &seen, 0);
+	free(seen.items);
 	passing->in_memory |= size > 2 * (Dwarf_Word)WORD;
 	/* A class that is only declared here has a virtual function. */
 	passing->by_reference |= is_composite(&type) && ktrace_die_flag(&type, DW_AT_declaration);
