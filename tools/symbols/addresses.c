@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "symbols/sorted.h"
 
 #define RECHECK_NS 100000000
 /* No function or variable is longer, so an address this far past a symbol is not in it. */
@@ -64,21 +65,10 @@ static int compare_symbols(const void *one, const void *other)
 /* Returns the index of the first symbol past @address. */
 static size_t search(struct ktrace_addresses *addresses, uint64_t address)
 {
-	struct ktrace_symbol *symbols = addresses->kallsyms.symbols.items;
-	size_t low = 0, high = addresses->kallsyms.symbols.count;
-
-	if (!addresses->is_sorted && high)
-		qsort(symbols, high, sizeof(*symbols), compare_symbols);
+	if (!addresses->is_sorted)
+		ktrace_array_sort(&addresses->kallsyms.symbols, compare_symbols);
 	addresses->is_sorted = true;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (symbols[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ktrace_array_rank(&addresses->kallsyms.symbols, address + 1);
 }
 
 static bool have_modules_changed(struct ktrace_addresses *addresses)

@@ -31,30 +31,22 @@ static struct views find_views(Dwarf_Die *parameter)
 	Dwarf_Attribute value;
 	Dwarf_Half version;
 	Dwarf_Word offset;
-	size_t names;
+	Elf_Data *data;
 
-	if (!dwarf_attr(parameter, DW_AT_GNU_locviews, &value) || elf_getshdrstrndx(elf, &names) ||
+	if (!dwarf_attr(parameter, DW_AT_GNU_locviews, &value) ||
 	    dwarf_cu_info(parameter->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL))
 		return (struct views){};
 	/* libdw does not know the attribute, and so which section its offset is for. */
 	value.form = DW_FORM_data4;
 	if (dwarf_formudata(&value, &offset))
 		return (struct views){};
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = NULL;
-		GElf_Shdr header;
-		Elf_Data *data;
-
-		if (gelf_getshdr(section, &header))
-			name = elf_strptr(elf, names, header.sh_name);
-		if (!name || strcmp(name, version < 5 ? ".debug_loc" : ".debug_loclists") != 0)
-			continue;
-		data = elf_getdata(section, NULL);
-		if (data && data->d_buf && offset < data->d_size)
-			return (struct views){ (uint8_t *)data->d_buf + offset,
-					       (uint8_t *)data->d_buf + data->d_size };
-	}
-	return (struct views){};
+	data = elf_getdata(
+		ktrace_elf_next_section(elf, NULL, version < 5 ? ".debug_loc" : ".debug_loclists"),
+		NULL);
+	if (!data || !data->d_buf || offset >= data->d_size)
+		return (struct views){};
+	return (struct views){ (uint8_t *)data->d_buf + offset,
+			       (uint8_t *)data->d_buf + data->d_size };
 }
 
 static unsigned int next_view(struct views *views)
@@ -113,9 +105,8 @@ static bool read_sum(const struct ktrace_body *body, const Dwarf_Op *op, struct 
 static bool read_frame_base(const struct ktrace_body *body, uint64_t address,
 			    struct ktrace_arg *arg)
 {
-	Dwarf_Frame *frame = NULL;
 	Dwarf_Attribute value;
-	Dwarf_Addr bias;
+	Dwarf_Frame *frame;
 	Dwarf_Op *ops;
 	size_t count;
 	bool found;
@@ -126,11 +117,8 @@ static bool read_frame_base(const struct ktrace_body *body, uint64_t address,
 		return false;
 	if (ops->atom != DW_OP_call_frame_cfa)
 		return read_sum(body, ops, arg);
-	found = !dwarf_cfi_addrframe(dwfl_module_dwarf_cfi(body->flow.image->module, &bias),
-				     address, &frame) ||
-		!dwarf_cfi_addrframe(dwfl_module_eh_cfi(body->flow.image->module, &bias), address,
-				     &frame);
-	found = found && !dwarf_frame_cfa(frame, &ops, &count) && count == 1 &&
+	frame = ktrace_image_frame_at(body->flow.image, address);
+	found = frame && !dwarf_frame_cfa(frame, &ops, &count) && count == 1 &&
 		read_sum(body, ops, arg);
 	free(frame);
 	return found;
@@ -305,7 +293,7 @@ void ktrace_args_locate(const struct ktrace_calls *calls, const struct ktrace_cu
 	struct ktrace_routine *function;
 
 	if (cut->role == KTRACE_ROLE_SYMBOL) {
-		if (body->symbol->name[strcspn(body->symbol->name, ".@")] == '.')
+		if (ktrace_name_has_suffix(body->symbol->name))
 			site->role = KTRACE_ROLE_CLONE;
 		site->by_convention = follows_convention(body);
 	}

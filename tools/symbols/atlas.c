@@ -14,6 +14,7 @@
 #include "symbols/kcore.h"
 #include "symbols/names.h"
 #include "symbols/sorted.h"
+#include "symbols/symbol_name.h"
 
 struct wanted {
 	struct ktrace_atlas *atlas;
@@ -235,7 +236,7 @@ void ktrace_atlas_survey_all(struct ktrace_atlas *atlas, const char *pattern,
 	for (size_t i = 0; index->header && i < index->header->count; i++)
 		add_match(surveys, pattern, ktrace_index_name(index, i));
 	ktrace_array_for_each(symbol, &atlas->image->symbols) {
-		char *name = ktrace_format("%.*s", (int)strcspn(symbol->name, ".@"), symbol->name);
+		char *name = ktrace_name_stem(symbol->name);
 
 		add_match(surveys, pattern, name);
 		free(name);

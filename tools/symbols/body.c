@@ -9,30 +9,6 @@
 
 #define MAX_DEPTH 256
 
-bool ktrace_name_is_part(const char *symbol)
-{
-	return strstr(symbol, ".part.");
-}
-
-bool ktrace_name_is_cold(const char *symbol)
-{
-	return strstr(symbol, ".cold");
-}
-
-bool ktrace_name_keeps_arguments(const char *symbol)
-{
-	return symbol[strcspn(symbol, ".@")] != '.' ||
-	       (strstr(symbol, ".lto_priv.") && !strstr(symbol, ".isra") &&
-		!strstr(symbol, ".constprop"));
-}
-
-bool ktrace_name_derives(const char *symbol, const char *function)
-{
-	size_t length = strlen(function);
-
-	return !strncmp(symbol, function, length) && (!symbol[length] || symbol[length] == '.');
-}
-
 static int find_origin(struct ktrace_body *body, Dwarf_Die *die)
 {
 	struct ktrace_routine origin = { ktrace_die_origin(die) };

@@ -4,6 +4,7 @@
 #define KTRACE_SYMBOLS_BODY_H
 
 #include "symbols/flow.h"
+#include "symbols/symbol_name.h"
 #include "symbols/unit.h"
 
 /* A function of the source. */
@@ -71,11 +72,5 @@ int ktrace_body_copy_of(const struct ktrace_body *body, int scope, int origin);
 
 /* The row that describes an instruction, or NULL. */
 const struct ktrace_row *ktrace_body_row(const struct ktrace_body *body, int node);
-
-/* Symbols that compilers derive from a function's name. */
-bool ktrace_name_is_part(const char *symbol);
-bool ktrace_name_is_cold(const char *symbol);
-bool ktrace_name_keeps_arguments(const char *symbol);
-bool ktrace_name_derives(const char *symbol, const char *function);
 
 #endif

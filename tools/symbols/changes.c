@@ -13,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "libktrace/libktrace.h"
 #include "symbols/sorted.h"
 
@@ -169,12 +170,9 @@ uint64_t ktrace_changes_read(struct ktrace_changes *changes,
 			     void (*take)(void *context, const struct ktrace_change *change),
 			     void *context)
 {
-	struct timespec clock;
+	uint64_t now = ktrace_clock_read(CLOCK_MONOTONIC);
 	size_t kept = 0;
-	uint64_t now;
 
-	clock_gettime(CLOCK_MONOTONIC, &clock);
-	now = clock.tv_sec * 1000000000ULL + clock.tv_nsec;
 	ktrace_array_for_each(ring, &changes->rings)
 		read_ring(changes, *ring);
 	ktrace_array_sort(&changes->pending, ktrace_address_compare);

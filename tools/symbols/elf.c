@@ -12,6 +12,7 @@
 #include "symbols/image.h"
 #include "symbols/notes.h"
 #include "symbols/sorted.h"
+#include "symbols/symbol_name.h"
 
 struct debug_search {
 	struct ktrace_image *image;
@@ -21,22 +22,26 @@ struct debug_search {
 	int fd;
 };
 
-static bool has_dwarf(Elf *elf)
+Elf_Scn *ktrace_elf_next_section(Elf *elf, Elf_Scn *section, const char *name)
 {
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names))
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = NULL;
+		return NULL;
+	while ((section = elf_nextscn(elf, section))) {
 		GElf_Shdr header;
 
-		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS)
-			name = elf_strptr(elf, names, header.sh_name);
-		if (name && (!strcmp(name, ".debug_info") || !strcmp(name, ".zdebug_info")))
-			return true;
+		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
+			break;
 	}
-	return false;
+	return section;
+}
+
+static bool has_dwarf(Elf *elf)
+{
+	return ktrace_elf_next_section(elf, NULL, ".debug_info") ||
+	       ktrace_elf_next_section(elf, NULL, ".zdebug_info");
 }
 
 static bool is_same_build(const struct debug_search *search, Elf *elf)
@@ -96,11 +101,6 @@ static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dw
 	return context.fd;
 }
 
-static bool is_padding(const char *name)
-{
-	return !strncmp(name, "__pfx_", 6) || !strncmp(name, "__cfi_", 6);
-}
-
 static void read_symbols(struct ktrace_image *image, GElf_Addr bias)
 {
 	int count = dwfl_module_getsymtab(image->module);
@@ -114,7 +114,7 @@ static void read_symbols(struct ktrace_image *image, GElf_Addr bias)
 							   &section, NULL, NULL);
 		int type = name ? GELF_ST_TYPE(raw.st_info) : STT_FILE;
 
-		if (type == STT_FILE || section == SHN_UNDEF || is_padding(name))
+		if (type == STT_FILE || section == SHN_UNDEF || ktrace_name_is_padding(name))
 			continue;
 		symbol = (struct ktrace_image_symbol){ address - bias, raw.st_size, name,
 						       GELF_ST_BIND(raw.st_info) != STB_LOCAL,

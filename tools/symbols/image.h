@@ -110,6 +110,9 @@ const struct ktrace_reloc *ktrace_image_reloc_in(const struct ktrace_image *imag
 const struct ktrace_section *ktrace_image_section_named(const struct ktrace_image *image,
 							const char *name);
 
+/* The next section of that @name that has bytes in the file, loaded or not. Start with NULL. */
+Elf_Scn *ktrace_elf_next_section(Elf *elf, Elf_Scn *section, const char *name);
+
 /* The segment that loads @address from the file. Its type is PT_NULL if there is none. */
 GElf_Phdr ktrace_image_segment_at(const struct ktrace_image *image, uint64_t address);
 

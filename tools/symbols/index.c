@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <search.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -18,11 +17,6 @@
 /* Offsets in the data, which is the strings, then the lists, then a NUL. */
 struct ktrace_index_entry {
 	uint32_t name, start, end;
-};
-
-struct known_string {
-	const char *text;
-	uint32_t offset;
 };
 
 static const struct ktrace_index_entry *entries_of(const struct ktrace_index *index)
@@ -134,25 +128,17 @@ const char *ktrace_index_string(struct ktrace_index_cursor *cursor)
 	return offset ? (const char *)data_at(cursor->index, offset - 1) : NULL;
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static uint32_t store_string(struct ktrace_index_builder *builder, const char *text)
 {
-	struct known_string **found = tfind(&text, &builder->known_strings, compare_strings),
-			    *known;
+	uint32_t *known = ktrace_table_at(&builder->known_strings, text);
 
-	if (found)
-		return (*found)->offset;
-	known = ktrace_calloc(1, sizeof(*known));
-	*known = (struct known_string){ text, builder->strings.count };
-	do
-		*ktrace_array_add(&builder->strings) = *text;
-	while (*text++);
-	tsearch(known, &builder->known_strings, compare_strings);
-	return known->offset;
+	if (!*known) {
+		*known = builder->strings.count + 1;
+		do
+			*ktrace_array_add(&builder->strings) = *text;
+		while (*text++);
+	}
+	return *known - 1;
 }
 
 void ktrace_index_add_name(struct ktrace_index_builder *builder, const char *name)
@@ -200,7 +186,7 @@ void ktrace_index_build(struct ktrace_index *index, struct ktrace_index_builder 
 	*index = (struct ktrace_index){ header, size };
 	header->checksum = checksum(index);
 
-	tdestroy(builder->known_strings, free);
+	ktrace_table_free(&builder->known_strings);
 	free(builder->entries.items);
 	free(builder->strings.items);
 	free(builder->lists.items);

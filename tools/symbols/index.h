@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "symbols/buildid.h"
 
 #define KTRACE_INDEX_VERSION 1
@@ -57,7 +58,7 @@ const char *ktrace_index_string(struct ktrace_index_cursor *cursor);
 struct ktrace_index_builder {
 	KTRACE_ARRAY(struct ktrace_index_entry) entries;
 	KTRACE_ARRAY(uint8_t) lists, strings;
-	void *known_strings;
+	struct ktrace_name_table known_strings; /* to one more than their offsets */
 };
 
 void ktrace_index_add_name(struct ktrace_index_builder *builder, const char *name);

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "symbols/symbol_name.h"
 
 #define ADDRESS_DIGITS 16
 
@@ -29,8 +30,8 @@ static void add_line(struct ktrace_kallsyms *kallsyms, char *line, char *end, bo
 		return;
 	type = name[-2] | ('a' - 'A');
 	/* Padding has symbols, and so has each start of code or data in an arm64 module. */
-	if ((type != 't' && type != 'w' && !with_data) || !strncmp(name, "__pfx_", 6) ||
-	    !strncmp(name, "__cfi_", 6) || *name == '$')
+	if ((type != 't' && type != 'w' && !with_data) || ktrace_name_is_padding(name) ||
+	    *name == '$')
 		return;
 	if (end[-1] == ']' && (module = strstr(name, "\t["))) {
 		*module = end[-1] = '\0';

@@ -10,6 +10,7 @@
 
 #include "libktrace/libktrace.h"
 #include "symbols/sorted.h"
+#include "symbols/symbol_name.h"
 #include "symbols/unit.h"
 
 #define MAX_DEPTH 256
@@ -40,7 +41,7 @@ bool ktrace_names_next(struct ktrace_index_cursor *list, Dwarf *dwarf, Dwarf_Die
 
 struct ktrace_index_cursor ktrace_names_find(const struct ktrace_index *names, const char *symbol)
 {
-	char *name = ktrace_format("%.*s", (int)strcspn(symbol, ".@"), symbol);
+	char *name = ktrace_name_stem(symbol);
 	struct ktrace_index_cursor list = ktrace_index_find(names, name);
 
 	free(name);

@@ -28,10 +28,10 @@ static const char *const forbidden_text[] = { "kprobes", "noinstr", "entry", "cp
 struct ktrace_note ktrace_notes_span(const struct ktrace_image *image, const char *name,
 				     const char *start, const char *end)
 {
-	ktrace_array_for_each(section, &image->sections)
-		if (!strcmp(section->name, name))
-			return (struct ktrace_note){ section->address,
-						     section->address + section->size };
+	const struct ktrace_section *section = ktrace_image_section_named(image, name);
+
+	if (section)
+		return (struct ktrace_note){ section->address, section->address + section->size };
 	return (struct ktrace_note){ ktrace_image_bound(image, start),
 				     ktrace_image_bound(image, end) };
 }

@@ -127,7 +127,6 @@ static size_t read_statement(struct ktrace_outline *outline, size_t at, int dept
 		phrase->start = outline->tokens[at].position;
 		phrase->end =
 			outline->tokens[end < outline->count ? end : outline->count - 1].position;
-		phrase->top = depth == 1;
 		/* Any word before a bracket, anywhere in a statement, may be a macro. */
 		phrase->opaque = i == at ? opaque : is_word(outline, i) && is(outline, i + 1, "(");
 	}

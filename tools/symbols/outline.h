@@ -8,7 +8,6 @@
 /* What is known of the statement that a token is directly part of. */
 struct ktrace_phrase {
 	ktrace_position start, end;
-	bool top;     /* not nested in another */
 	bool in_loop; /* the token can run many times in one call */
 	bool loop;    /* the token is a loop's keyword */
 	bool opaque; /* may be a macro or a bare loop, which can repeat the statement's own start */

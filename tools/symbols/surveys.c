@@ -39,7 +39,7 @@ static int compare_symbol_to_survey(const void *symbol, const void *survey)
 
 	if (*(const unsigned char *)symbol != *(const unsigned char *)name)
 		return *(const unsigned char *)symbol - *(const unsigned char *)name;
-	length = strcspn(symbol, ".@");
+	length = ktrace_name_stem_length(symbol);
 	return strncmp(symbol, name, length) ?: -(unsigned char)name[length];
 }
 

@@ -73,20 +73,13 @@ int ktrace_usdts_parse(struct ktrace_usdts *usdts, const uint8_t *notes, size_t 
 int ktrace_usdts_read(struct ktrace_usdts *usdts, const struct ktrace_image *image)
 {
 	const struct ktrace_section *base = ktrace_image_section_named(image, ".stapsdt.base");
-	size_t names = 0;
+	Elf_Scn *section = NULL;
 	int error = 0;
 
-	elf_getshdrstrndx(image->elf, &names);
-	for (Elf_Scn *section = NULL; !error && (section = elf_nextscn(image->elf, section));) {
-		const char *name = NULL;
-		GElf_Shdr header;
-		Elf_Data *data;
+	while (!error &&
+	       (section = ktrace_elf_next_section(image->elf, section, ".note.stapsdt"))) {
+		Elf_Data *data = elf_rawdata(section, NULL);
 
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
-			name = elf_strptr(image->elf, names, header.sh_name);
-		if (!name || strcmp(name, ".note.stapsdt") != 0)
-			continue;
-		data = elf_rawdata(section, NULL);
 		error = data ? ktrace_usdts_parse(usdts, data->d_buf, data->d_size,
 						  base ? base->address : 0)
 			     : ktrace_fail(-ENOEXEC, "the USDT notes are cut short or damaged");

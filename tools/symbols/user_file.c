@@ -149,7 +149,7 @@ static int add_mapped(struct search *search, const char *name)
 	return error;
 }
 
-/* Those that are not x86-64 code are passed over. */
+/* Those that are not code that ktrace reads are passed over. */
 static bool add_first(struct search *search, struct ktrace_strings *paths, bool takes_all)
 {
 	bool has_any = false;
