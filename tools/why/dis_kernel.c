@@ -166,7 +166,7 @@ int ktrace_dis_kernel(const char *module, const char *function)
 	struct ktrace_image *live =
 		ktrace_image_empty(KTRACE_KCORE, &(struct ktrace_build_id){}, 0);
 	struct ktrace_kallsyms kallsyms;
-	int error = ktrace_kallsyms_read(&kallsyms, KTRACE_KALLSYMS), shown = 0;
+	int error = ktrace_kallsyms_get(&kallsyms), shown = 0;
 
 	ktrace_image_read_live(live, &kallsyms, KTRACE_ALL_MODULES);
 	ktrace_array_for_each(symbol, &kallsyms.symbols) {

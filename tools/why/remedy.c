@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/table.h"
 #include "why/report.h"
 
 /* More sites than this make a command too long to read. */
@@ -27,15 +28,27 @@ static bool can_paste(const struct ktrace_subject *subject, const struct ktrace_
 	return plain && survey->sites.count;
 }
 
+static bool has_namesakes(const struct ktrace_image *image, const struct ktrace_survey *survey)
+{
+	struct ktrace_name_table numbers = {};
+	bool found = false;
+
+	for (size_t i = 0; i < survey->sites.count; i++)
+		*ktrace_table_at(&numbers, survey->sites.items[i].spot.symbol) = i + 1;
+	ktrace_array_for_each(symbol, &image->symbols) {
+		uint32_t number = ktrace_table_get(&numbers, symbol->name);
+
+		found |= number && survey->sites.items[number - 1].spot.address != symbol->address;
+	}
+	ktrace_table_free(&numbers);
+	return found;
+}
+
 /* Other tracers take a place in the kernel by its function's name alone. */
 static bool can_name(const struct ktrace_subject *subject, const struct ktrace_survey *survey)
 {
-	ktrace_array_for_each(site, &survey->sites)
-		if (!subject->file &&
-		    ktrace_image_has_namesake(subject->atlas.image, site->spot.symbol,
-					      site->spot.address))
-			return false;
-	return can_paste(subject, survey);
+	return can_paste(subject, survey) &&
+	       (subject->file || !has_namesakes(subject->atlas.image, survey));
 }
 
 static FILE *open_text(char **text, size_t *size)
