@@ -261,6 +261,19 @@ test_export_answers_as_vmlinux_does() {
 	expect_in "$work/err" 'truncated or damaged index'
 }
 
+test_export_keeps_arm64_registers() {
+	echo 'void _stext(void); __asm__(".globl _stext; _stext:");
+		__attribute__((noipa)) void other(long n) {}
+		static inline void copy(long n) { other(n); other(n + 1); }
+		void host(long n) { other(0); copy(n); other(n); }' |
+		aarch64-linux-gnu-gcc -x c -O2 -g -nostdlib -e host -Wl,--build-id -o "$work/kernel" -
+	ktrace why --vmlinux "$work/kernel" --export "$work/kernel.sites"
+	for file in kernel kernel.sites; do
+		expect_status 1 ktrace why --json --vmlinux "$work/$file" copy
+		expect_equal 'register 19' "$(jq -r '.sites[].args[] | "\(.kind) \(.register)"' "$work/out")"
+	done
+}
+
 test_cache() {
 	local kernel index inode
 

@@ -14,7 +14,7 @@
 #include "base/table.h"
 #include "symbols/buildid.h"
 
-#define KTRACE_INDEX_VERSION 1
+#define KTRACE_INDEX_VERSION 2
 
 enum ktrace_index_kind {
 	KTRACE_INDEX_NAMES = 1, /* see names.h */
