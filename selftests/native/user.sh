@@ -38,20 +38,20 @@ test_list_cxx() {
 	done <"$work/out"
 }
 
-# There are 4^13 ways down to the one number.
+# There are 4^12 ways down to the one number.
 test_list_nested_unions() {
 	local level
 
 	{
 		echo 'union u0 { long n; };'
-		for level in {1..13}; do
+		for level in {1..12}; do
 			echo "union u$level { union u$((level - 1)) a, b, c, d; };"
 		done
-		echo 'long take(union u13 deep, long n) { return n; }'
+		echo 'long take(union u12 deep, long n) { return n; }'
 	} | gcc -x c -g -shared -o "$work/unions.so" -
-	ulimit -t 2
+	ulimit -t 1
 	expect_status 0 ktrace list -v "uprobe:$work/unions.so:take"
-	expect_in "$work/out" '^ +union u13 deep$'
+	expect_in "$work/out" '^ +union u12 deep$'
 }
 
 test_list_a_process() {

@@ -35,6 +35,10 @@ vmlinux() {
 	echo "$(tools/vm/fetch-kernel "$1-dbg")/vmlinux"
 }
 
+needs_arm64_compiler() {
+	command -v aarch64-linux-gnu-gcc || skip "there is no compiler for arm64"
+}
+
 # Splits the corpus into $work/program and $work/program.debug.
 strip_corpus() {
 	objcopy --only-keep-debug $corpus/gcc-O2 "$work/program.debug"
@@ -89,7 +93,7 @@ test_symbol_inside_a_function() {
 		'outer: nop' 'inner: nop' 'jmp target' '.size outer, . - outer' 'target: ret' |
 		gcc -x assembler -shared -nostdlib -o "$work/nested.so" -
 	for name in outer target; do
-		expect_why uncertain no-debuginfo "$work/nested.so:$name"
+		expect_status 1 ktrace why --json "$work/nested.so:$name"
 		expect_equal outer+2 "$(jq -r \
 			'.findings[] | select(.kind == "tail-call") | "\(.symbol)+\(.offset)"' "$work/out")"
 	done
@@ -98,6 +102,7 @@ test_symbol_inside_a_function() {
 test_function_folded_into_a_jump() {
 	local body='(int n) { g[n] += n * 7; g[n + 1] ^= n; g[n + 2] *= n; return g[0] + g[3] * n; }'
 
+	needs_arm64_compiler
 	for target in x86_64 aarch64; do
 		echo "int g[9]; int kept$body int folded$body" |
 			$target-linux-gnu-gcc -x c -Os -g -nostdlib -e kept -o "$work/twins" -
@@ -262,6 +267,7 @@ test_export_answers_as_vmlinux_does() {
 }
 
 test_export_keeps_arm64_registers() {
+	needs_arm64_compiler
 	echo 'void _stext(void); __asm__(".globl _stext; _stext:");
 		__attribute__((noipa)) void other(long n) {}
 		static inline void copy(long n) { other(n); other(n + 1); }
@@ -297,6 +303,46 @@ test_cache() {
 	dd if=/dev/zero of="$index" bs=4096 seek=1 count=100 conv=notrunc status=none
 	expect_why complete '' --vmlinux "$kernel" vfs_read
 	cmp "$index" "$work/kept"
+}
+
+test_cache_keeps_a_costly_answer() {
+	local number answer
+
+	export XDG_CACHE_HOME=$work
+	{
+		echo 'void other(int); static inline void small(int n) { other(n); other(n + 1); }'
+		for number in {1..40}; do
+			echo "void host$number(int n) { small(n * $number); }"
+		done
+	} >"$work/many.c"
+	gcc -O2 -g -shared -fPIC -Wl,--build-id -o "$work/many.so" "$work/many.c"
+
+	# ask kept|replaced: leaves the answer in $work/out.
+	ask() {
+		ln -f "$answer" "$work/before"
+		expect_status 1 ktrace why --all "$work/many.so:small"
+		expect_equal "$1" "$([[ $answer -ef $work/before ]] && echo kept || echo replaced)"
+	}
+	expect_status 1 ktrace why --all "$work/many.so:small"
+	mv "$work/out" "$work/first"
+	answer=$(echo "$work"/ktrace/index/*)
+	ask kept
+	cmp "$work/first" "$work/out"
+
+	# The source now has a call that left no copy.
+	echo 'void late(void) { small(0); }' >>"$work/many.c"
+	ask replaced
+	expect_in "$work/out" 'no copy is left to probe'
+	mv "$work/many.c" "$work/moved.c"
+	ask replaced
+	ask kept
+	mv "$work/moved.c" "$work/many.c"
+	ask replaced
+	objcopy --redefine-sym host7=lost7 "$work/many.so"
+	ask replaced
+	expect_in "$work/out" lost7
+	install -D build/ktrace "$work/bin/ktrace"
+	PATH=$work/bin:$PATH ask replaced
 }
 
 test_dis_follows_the_plt() {

@@ -150,6 +150,9 @@ int ktrace_atlas_open_unloaded(struct ktrace_atlas *atlas, const char *module)
 void ktrace_atlas_close(struct ktrace_atlas *atlas)
 {
 	ktrace_sources_free(&atlas->sources);
+	ktrace_array_for_each(answer, &atlas->answers)
+		ktrace_index_free(answer);
+	free(atlas->answers.items);
 	ktrace_index_free(&atlas->names);
 	ktrace_index_free(&atlas->sites);
 	ktrace_image_close(atlas->image);
@@ -173,7 +176,12 @@ char *ktrace_atlas_kernel_advice(const char *module)
 
 static void fill_in(struct ktrace_atlas *atlas, struct ktrace_surveys *surveys)
 {
-	(atlas->sites.header ? ktrace_surveys_import : ktrace_surveys_make)(atlas, surveys);
+	if (atlas->sites.header)
+		ktrace_surveys_import(atlas, surveys);
+	else if (atlas->keeps_answers && surveys->count == 1)
+		ktrace_survey_recall_or_make(atlas, surveys->items);
+	else
+		ktrace_surveys_make(atlas, surveys);
 	ktrace_array_for_each(survey, surveys)
 		if (atlas->has_modules && survey->file && !fnmatch("*include/*.h", survey->file, 0))
 			ktrace_survey_add(survey, KTRACE_FACT_IN_HEADER, NULL);

@@ -16,9 +16,11 @@ struct ktrace_atlas {
 	struct ktrace_index names; /* with debug info */
 	struct ktrace_index sites; /* with an exported index */
 	struct ktrace_sources sources;
-	char *rejected;	  /* a file that was found, but is of another build */
-	bool has_modules; /* it is the running kernel, whose modules are atlases of their own */
-	uint64_t slide;	  /* from the kernel's addresses in surveys to those it runs at */
+	KTRACE_ARRAY(struct ktrace_index) answers; /* that surveys were recalled from */
+	bool keeps_answers; /* a costly survey of one function goes through the cache */
+	char *rejected;	    /* a file that was found, but is of another build */
+	bool has_modules;   /* it is the running kernel, whose modules are atlases of their own */
+	uint64_t slide;	    /* from the kernel's addresses in surveys to those it runs at */
 };
 
 struct ktrace_surveys {
@@ -70,5 +72,6 @@ static inline bool ktrace_atlas_has_debug_info(const struct ktrace_atlas *atlas)
 /* For this folder: fill in surveys that have only their names, and are sorted by them. */
 void ktrace_surveys_make(struct ktrace_atlas *atlas, struct ktrace_surveys *surveys);
 void ktrace_surveys_import(struct ktrace_atlas *atlas, struct ktrace_surveys *surveys);
+void ktrace_survey_recall_or_make(struct ktrace_atlas *atlas, struct ktrace_survey *survey);
 
 #endif

@@ -19,6 +19,7 @@
 enum ktrace_index_kind {
 	KTRACE_INDEX_NAMES = 1, /* see names.h */
 	KTRACE_INDEX_SITES,	/* see export.c */
+	KTRACE_INDEX_ANSWER,	/* see answers.c */
 };
 
 struct ktrace_index_header {

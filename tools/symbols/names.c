@@ -3,12 +3,10 @@
 
 #include <dwarf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "libktrace/libktrace.h"
+#include "symbols/cache.h"
 #include "symbols/sorted.h"
 #include "symbols/symbol_name.h"
 #include "symbols/unit.h"
@@ -161,72 +159,20 @@ static int build(struct ktrace_index *names, const struct ktrace_image *image, u
 	return error;
 }
 
-/* What the cache holds decides where a kernel is patched, so nobody else may have written it. */
-static int keep_if_private(int fd)
-{
-	struct stat status;
-
-	if (fd < 0 || (!fstat(fd, &status) && status.st_uid == geteuid() &&
-		       !(status.st_mode & (S_IWGRP | S_IWOTH))))
-		return fd;
-	close(fd);
-	return -1;
-}
-
-/* Opens the cache, and makes it if that leaves nothing of ours in another user's folder. */
-static int open_cache(void)
-{
-	const char *cache = secure_getenv("XDG_CACHE_HOME"),
-		   *steps[] = { ".cache", "ktrace", "index" };
-	int folder = open(cache ?: secure_getenv("HOME") ?: "", O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-	if (folder < 0 && cache && !mkdir(cache, 0700))
-		folder = open(cache, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	for (size_t i = !!cache; i < ARRAY_SIZE(steps) && folder >= 0; i++) {
-		int parent = folder;
-		struct stat status;
-
-		if (!fstat(parent, &status) &&
-		    (status.st_uid == geteuid() || status.st_mode & S_ISVTX))
-			mkdirat(parent, steps[i], 0700);
-		folder = openat(parent, steps[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
-		close(parent);
-	}
-	return keep_if_private(folder);
-}
-
-static bool read_cache(struct ktrace_index *names, int folder, const struct ktrace_build_id *id,
-		       uint64_t stamp)
-{
-	int fd = keep_if_private(
-		openat(folder, id->text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-
-	if (fd < 0)
-		return false;
-	if (!ktrace_index_map(names, fd, id->text, KTRACE_INDEX_NAMES) &&
-	    (strcmp(names->header->build_id.text, id->text) != 0 || names->header->stamp != stamp))
-		ktrace_index_free(names);
-	close(fd);
-	return names->header;
-}
-
 int ktrace_names_load(struct ktrace_index *names, const struct ktrace_image *image)
 {
-	int folder = -1, error = 0;
+	const struct ktrace_build_id *id = &image->build_id;
 	size_t size = 0;
+	int error;
 
 	/* Tools such as dwz rearrange the debug info and keep the build ID, but not the size. */
 	elf_rawfile(dwarf_getelf(image->dwarf), &size);
-	if (size >= CACHE_FROM_BYTES && image->build_id.text[0])
-		folder = open_cache();
-	if (folder < 0)
+	if (size < CACHE_FROM_BYTES || !id->text[0])
 		return build(names, image, size);
-	if (!read_cache(names, folder, &image->build_id, size)) {
-		error = build(names, image, size);
-		/* A cache that cannot be written costs only time. */
-		if (!error)
-			ktrace_index_write(names, folder, image->build_id.text, 0600);
-	}
-	close(folder);
+	if (ktrace_cache_read(names, id->text, KTRACE_INDEX_NAMES, id, size))
+		return 0;
+	error = build(names, image, size);
+	if (!error)
+		ktrace_cache_write(names, id->text);
 	return error;
 }

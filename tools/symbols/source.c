@@ -2,11 +2,12 @@
 #include "symbols/source.h"
 
 #include <ctype.h>
-#include <search.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "symbols/cache.h"
 #include "symbols/sorted.h"
 
 #define MAX_SOURCE_BYTES (64 << 20)
@@ -83,62 +84,80 @@ static void read_tokens(struct ktrace_source *source)
 }
 
 /* Debug info can name anything, such as a device or a pipe. */
-static bool read_source(struct ktrace_source *source, const char *folder, const char *file)
+static char *locate_in(const char *folder, const char *file)
 {
 	char *path = ktrace_format("%s/%s", folder, file);
 	struct stat status;
 
 	if (!stat(path, &status) && S_ISREG(status.st_mode) && status.st_size &&
-	    status.st_size <= MAX_SOURCE_BYTES && !ktrace_file_read(path, &source->text))
-		read_tokens(source);
+	    status.st_size <= MAX_SOURCE_BYTES && !access(path, R_OK))
+		return path;
 	free(path);
-	return source->text;
+	return NULL;
 }
 
 /* The tree may have been built anywhere, so try each tail of the path under the root. */
-static void search_source(struct ktrace_source *source, const char *root)
+static char *locate(const char *root, const char *path)
 {
-	for (const char *tail = source->path; root && *tail; tail = strchrnul(tail + 1, '/'))
-		if (read_source(source, root, tail))
-			return;
-	read_source(source, source->path[0] == '/' ? "" : ".", source->path);
+	char *found = NULL;
+
+	for (const char *tail = path; root && *tail && !found; tail = strchrnul(tail + 1, '/'))
+		found = locate_in(root, tail);
+	return found ?: locate_in(path[0] == '/' ? "" : ".", path);
 }
 
-static int compare_paths(const void *a, const void *b)
+uint64_t ktrace_source_stamp(const struct ktrace_sources *sources, const char *path)
 {
-	return strcmp(((const struct ktrace_source *)a)->path,
-		      ((const struct ktrace_source *)b)->path);
+	char *found = locate(sources->root, path);
+	uint64_t stamp = found ? ktrace_cache_stamp(found) : 0;
+
+	free(found);
+	return stamp;
 }
 
-static void free_source(void *item)
+/* Takes @path. */
+static struct ktrace_source *read_source(const char *root, char *path)
 {
-	struct ktrace_source *source = item;
+	struct ktrace_source *source = ktrace_calloc(1, sizeof(*source));
+	char *found = locate(root, path);
 
-	free(source->tokens.items);
-	free(source->text);
-	free(source->path);
-	free(source);
+	source->path = path;
+	source->stamp = found ? ktrace_cache_stamp(found) : 0;
+	if (found && !ktrace_file_read(found, &source->text))
+		read_tokens(source);
+	free(found);
+	return source;
 }
 
 const struct ktrace_source *ktrace_source_find(struct ktrace_sources *sources, const char *folder,
 					       const char *file)
 {
-	struct ktrace_source *source = ktrace_calloc(1, sizeof(*source)), **known;
+	char *path = file[0] == '/' ? ktrace_strdup(file)
+				    : ktrace_format("%s/%s", *folder ? folder : ".", file);
+	uint32_t *number = ktrace_table_at(&sources->numbers, path);
+	const struct ktrace_source *source;
 
-	source->path = file[0] == '/' ? ktrace_strdup(file)
-				      : ktrace_format("%s/%s", *folder ? folder : ".", file);
-	known = tsearch(source, &sources->files, compare_paths);
-	if (known && *known == source)
-		search_source(source, sources->root);
-	else
-		free_source(source);
-	return known && (*known)->text ? *known : NULL;
+	if (*number) {
+		free(path);
+	} else {
+		*ktrace_array_add(&sources->files) = read_source(sources->root, path);
+		*number = sources->files.count;
+	}
+	source = sources->files.items[*number - 1];
+	return source->text ? source : NULL;
 }
 
 void ktrace_sources_free(struct ktrace_sources *sources)
 {
-	tdestroy(sources->files, free_source);
-	sources->files = NULL;
+	ktrace_array_for_each(source, &sources->files) {
+		free((*source)->tokens.items);
+		free((*source)->text);
+		free((*source)->path);
+		free(*source);
+	}
+	free(sources->files.items);
+	ktrace_table_free(&sources->numbers);
+	*sources = (struct ktrace_sources){ sources->root };
 }
 
 char *ktrace_source_line(const struct ktrace_source *source, unsigned int line)

@@ -3,6 +3,7 @@
 #ifndef KTRACE_SYMBOLS_SOURCE_H
 #define KTRACE_SYMBOLS_SOURCE_H
 
+#include "base/table.h"
 #include "symbols/unit.h"
 
 struct ktrace_token {
@@ -12,7 +13,8 @@ struct ktrace_token {
 };
 
 struct ktrace_source {
-	char *path;
+	char *path;				  /* where it was compiled */
+	uint64_t stamp;				  /* from before it was read */
 	char *text;				  /* NULL if the file is not there */
 	KTRACE_ARRAY(struct ktrace_token) tokens; /* without comments and directives */
 };
@@ -20,13 +22,17 @@ struct ktrace_source {
 /* Start with zeroes, and perhaps the @root of the source tree. */
 struct ktrace_sources {
 	const char *root;
-	void *files;
+	KTRACE_ARRAY(struct ktrace_source *) files; /* all that were looked for */
+	struct ktrace_name_table numbers;	    /* of those, from 1 */
 };
 
 /* Finds a @file that was compiled in @folder, or returns NULL. */
 const struct ktrace_source *ktrace_source_find(struct ktrace_sources *sources, const char *folder,
 					       const char *file);
 void ktrace_sources_free(struct ktrace_sources *sources);
+
+/* The stamp that a source of that @path would have now. */
+uint64_t ktrace_source_stamp(const struct ktrace_sources *sources, const char *path);
 
 /* A line's text from its first token on, or NULL. The caller frees it. */
 char *ktrace_source_line(const struct ktrace_source *source, unsigned int line);

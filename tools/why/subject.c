@@ -139,6 +139,7 @@ int ktrace_subject_open(struct ktrace_subject *subject, const char *name, const 
 			owner && strcmp(owner, "vmlinux") != 0 ? ktrace_strdup(owner) : NULL;
 		error = open_running(subject);
 	}
+	subject->atlas.keeps_answers = true;
 	free(owner);
 	if (error)
 		ktrace_subject_close(subject);
