@@ -23,7 +23,7 @@ struct passing {
 	bool is_wide; /* it is aligned to two words */
 };
 
-/* A type at an offset of a value. Unions can hold one many times over, and damaged ones for ever. */
+/* A type at an offset of a value. Unions can hold one many times, and damaged ones for ever. */
 struct part {
 	const void *type;
 	Dwarf_Word offset;
