@@ -14,6 +14,7 @@
 #include "symbols/kcore.h"
 #include "symbols/names.h"
 #include "symbols/sorted.h"
+#include "symbols/symbol_name.h"
 
 struct wanted {
 	struct ktrace_atlas *atlas;
@@ -149,6 +150,9 @@ int ktrace_atlas_open_unloaded(struct ktrace_atlas *atlas, const char *module)
 void ktrace_atlas_close(struct ktrace_atlas *atlas)
 {
 	ktrace_sources_free(&atlas->sources);
+	ktrace_array_for_each(answer, &atlas->answers)
+		ktrace_index_free(answer);
+	free(atlas->answers.items);
 	ktrace_index_free(&atlas->names);
 	ktrace_index_free(&atlas->sites);
 	ktrace_image_close(atlas->image);
@@ -172,7 +176,12 @@ char *ktrace_atlas_kernel_advice(const char *module)
 
 static void fill_in(struct ktrace_atlas *atlas, struct ktrace_surveys *surveys)
 {
-	(atlas->sites.header ? ktrace_surveys_import : ktrace_surveys_make)(atlas, surveys);
+	if (atlas->sites.header)
+		ktrace_surveys_import(atlas, surveys);
+	else if (atlas->keeps_answers && surveys->count == 1)
+		ktrace_survey_recall_or_make(atlas, surveys->items);
+	else
+		ktrace_surveys_make(atlas, surveys);
 	ktrace_array_for_each(survey, surveys)
 		if (atlas->has_modules && survey->file && !fnmatch("*include/*.h", survey->file, 0))
 			ktrace_survey_add(survey, KTRACE_FACT_IN_HEADER, NULL);
@@ -235,7 +244,7 @@ void ktrace_atlas_survey_all(struct ktrace_atlas *atlas, const char *pattern,
 	for (size_t i = 0; index->header && i < index->header->count; i++)
 		add_match(surveys, pattern, ktrace_index_name(index, i));
 	ktrace_array_for_each(symbol, &atlas->image->symbols) {
-		char *name = ktrace_format("%.*s", (int)strcspn(symbol->name, ".@"), symbol->name);
+		char *name = ktrace_name_stem(symbol->name);
 
 		add_match(surveys, pattern, name);
 		free(name);

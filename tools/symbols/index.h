@@ -11,13 +11,15 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "symbols/buildid.h"
 
-#define KTRACE_INDEX_VERSION 1
+#define KTRACE_INDEX_VERSION 2
 
 enum ktrace_index_kind {
 	KTRACE_INDEX_NAMES = 1, /* see names.h */
 	KTRACE_INDEX_SITES,	/* see export.c */
+	KTRACE_INDEX_ANSWER,	/* see answers.c */
 };
 
 struct ktrace_index_header {
@@ -57,7 +59,7 @@ const char *ktrace_index_string(struct ktrace_index_cursor *cursor);
 struct ktrace_index_builder {
 	KTRACE_ARRAY(struct ktrace_index_entry) entries;
 	KTRACE_ARRAY(uint8_t) lists, strings;
-	void *known_strings;
+	struct ktrace_name_table known_strings; /* to one more than their offsets */
 };
 
 void ktrace_index_add_name(struct ktrace_index_builder *builder, const char *name);
