@@ -46,7 +46,6 @@ struct ktrace_argument {
 struct ktrace_action {
 	enum ktrace_action_kind kind;
 	uint32_t number;
-	struct ktrace_excerpt span;
 	struct ktrace_argument *arguments;
 	size_t count;
 	uint32_t words, fields; /* of all arguments */

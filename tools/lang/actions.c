@@ -67,7 +67,6 @@ struct ktrace_term *ktrace_term_action(struct ktrace_checker *checker, struct kt
 	if (script->condition_probe)
 		ktrace_reject(checker, checker, "this is not supported in a condition");
 	action.number = script->actions.count;
-	action.span = checker->span;
 	action.count = count;
 	action.arguments = ktrace_arena_get(&script->terms, count * sizeof(*action.arguments));
 	for (size_t i = 0; i < count; i++) {

@@ -9,6 +9,7 @@
 const struct ktrace_datatype ktrace_void = { KTRACE_DATA_VOID };
 const struct ktrace_datatype ktrace_char = { KTRACE_DATA_INTEGER, 1, true, .is_char = true };
 const struct ktrace_datatype ktrace_literal = { KTRACE_DATA_INTEGER, 8, true, .is_literal = true };
+const struct ktrace_datatype ktrace_site_name = { KTRACE_DATA_STRING, KTRACE_SITE_NAME_BYTES };
 
 const struct ktrace_datatype *ktrace_integer(uint32_t size, bool is_signed)
 {

@@ -67,6 +67,8 @@ struct ktrace_datatype {
 };
 
 extern const struct ktrace_datatype ktrace_void, ktrace_char, ktrace_literal;
+/* The string that `func` or `probe` becomes where a program needs its text. */
+extern const struct ktrace_datatype ktrace_site_name;
 
 /* @size is 1, 2, 4 or 8. */
 const struct ktrace_datatype *ktrace_integer(uint32_t size, bool is_signed)

@@ -80,6 +80,15 @@ static struct ktrace_handler *add_match(struct ktrace_script *script,
 	return handler;
 }
 
+static void skip_or_fail(struct ktrace_script *script, const struct ktrace_handler *handler,
+			 const char *reason)
+{
+	if (!ktrace_script_forgives(script, handler))
+		ktrace_script_fail(script, handler->span, "%s", reason);
+	if (script->settings.missing_probes != KTRACE_MISSING_IGNORE)
+		ktrace_script_tell(script, handler->span, "skipping this probe: %s", reason);
+}
+
 static bool uses_args(const struct ktrace_handler *handler)
 {
 	return ktrace_syntax_mentions(handler->clause->b, "args") ||
@@ -97,7 +106,7 @@ static void add_tracepoints(struct ktrace_script *script, const struct ktrace_ha
 		    access(KTRACE_TRACEFS "events", X_OK))
 			add(script, model)->is_unchecked = true;
 		else
-			ktrace_script_miss(script, model, ktrace_error());
+			skip_or_fail(script, model, ktrace_error());
 		return;
 	}
 	for (size_t i = first; i < script->tracepoints.all.count; i++) {
@@ -113,7 +122,7 @@ static void add_functions(struct ktrace_script *script, const struct ktrace_hand
 	const char **names = ktrace_btf_functions(script, model->name.module, model->name.pattern);
 
 	if (!*names)
-		ktrace_script_miss(script, model, "no function in the kernel's BTF matches");
+		skip_or_fail(script, model, "no function in the kernel's BTF matches");
 	for (; *names; names++)
 		add_match(script, model, model->name.module, *names);
 }
@@ -150,15 +159,6 @@ static void add_probe(struct ktrace_script *script, struct ktrace_handler model,
 		add_functions(script, &model);
 	else
 		add(script, &model);
-}
-
-void ktrace_script_miss(struct ktrace_script *script, const struct ktrace_handler *handler,
-			const char *reason)
-{
-	if (!ktrace_script_forgives(script, handler))
-		ktrace_script_fail(script, handler->span, "%s", reason);
-	if (script->settings.missing_probes != KTRACE_MISSING_IGNORE)
-		ktrace_script_tell(script, handler->span, "skipping this probe: %s", reason);
 }
 
 bool ktrace_script_forgives(const struct ktrace_script *script,

@@ -71,11 +71,10 @@ struct ktrace_script_map *ktrace_check_whole_map(struct ktrace_checker *checker,
 static const struct ktrace_datatype *with_names(struct ktrace_arena *arena,
 						const struct ktrace_datatype *type)
 {
-	static const struct ktrace_datatype name = { KTRACE_DATA_STRING, KTRACE_SITE_NAME_BYTES };
 	struct ktrace_datafield *fields;
 
 	if (type->kind != KTRACE_DATA_TUPLE)
-		return ktrace_is_site(type) ? &name : type;
+		return ktrace_is_site(type) ? &ktrace_site_name : type;
 	fields = ktrace_arena_get(arena, type->count * sizeof(*fields));
 	for (uint32_t i = 0; i < type->count; i++)
 		fields[i].type = with_names(arena, type->fields[i].type);

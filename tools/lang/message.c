@@ -23,7 +23,7 @@ void ktrace_script_fail(struct ktrace_script *script, struct ktrace_excerpt span
 	longjmp(*script->escape, 1);
 }
 
-unsigned int ktrace_script_line(const struct ktrace_script *script, struct ktrace_excerpt span)
+static unsigned int line_of(const struct ktrace_script *script, struct ktrace_excerpt span)
 {
 	unsigned int line = 1;
 
@@ -94,8 +94,7 @@ void ktrace_script_tell(const struct ktrace_script *script, struct ktrace_excerp
 	}
 	while (line > script->text && line[-1] != '\n')
 		line--;
-	ktrace_say("%s:%u:%td: %s", script->name, ktrace_script_line(script, span),
-		   start - line + 1, text);
+	ktrace_say("%s:%u:%td: %s", script->name, line_of(script, span), start - line + 1, text);
 	show_line(line, start, script->text + span.end);
 }
 

@@ -148,11 +148,10 @@ static struct ktrace_term *are_equal_strings(struct ktrace_checker *checker, str
 static struct ktrace_term *are_equal(struct ktrace_checker *checker, struct ktrace_term *a,
 				     struct ktrace_term *b)
 {
-	static const struct ktrace_datatype name = { KTRACE_DATA_STRING, KTRACE_SITE_NAME_BYTES };
 	const struct ktrace_datatype *type;
 
-	a = ktrace_is_site(a->type) ? ktrace_term_widen(checker, a, &name) : a;
-	b = ktrace_is_site(b->type) ? ktrace_term_widen(checker, b, &name) : b;
+	a = ktrace_is_site(a->type) ? ktrace_term_widen(checker, a, &ktrace_site_name) : a;
+	b = ktrace_is_site(b->type) ? ktrace_term_widen(checker, b, &ktrace_site_name) : b;
 	type = ktrace_datatype_unite(&checker->script->arena, a->type, b->type);
 	if (!type || !a->type->size || !b->type->size || ktrace_words(type) >= KTRACE_REGISTERS ||
 	    ktrace_datatype_holds(type, KTRACE_DATA_USER_STACK))

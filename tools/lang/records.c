@@ -100,7 +100,7 @@ void ktrace_emit_fold(struct ktrace_generator *generator, const struct ktrace_te
 	uint16_t first;
 
 	*action =
-		(struct ktrace_action){ KTRACE_DO_FOLD, script->actions.count, term->span,
+		(struct ktrace_action){ KTRACE_DO_FOLD, script->actions.count,
 					.words = term->map->shape.key_words + 1, .map = term->map };
 	*ktrace_array_add(&script->actions) = action;
 	first = start_action(generator, action);

@@ -196,7 +196,6 @@ void ktrace_script_free(struct ktrace_script *script);
 /* Writes a message to standard error, with the line that it is about and a caret. */
 void ktrace_script_tell(const struct ktrace_script *script, struct ktrace_excerpt span,
 			const char *format, ...) __attribute__((format(printf, 3, 4)));
-unsigned int ktrace_script_line(const struct ktrace_script *script, struct ktrace_excerpt span);
 
 /* Whether the script goes on without a probe that does not exist. */
 bool ktrace_script_forgives(const struct ktrace_script *script,
@@ -205,8 +204,6 @@ bool ktrace_script_forgives(const struct ktrace_script *script,
 /* For the passes. */
 
 int ktrace_script_try(struct ktrace_script *script, void (*passes)(struct ktrace_script *script));
-void ktrace_script_miss(struct ktrace_script *script, const struct ktrace_handler *handler,
-			const char *reason);
 void ktrace_script_fail(struct ktrace_script *script, struct ktrace_excerpt span,
 			const char *format, ...) __attribute__((format(printf, 3, 4), noreturn));
 

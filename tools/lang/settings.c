@@ -46,36 +46,59 @@ static uint32_t number_up_to(struct ktrace_script *script, const struct ktrace_s
 	return value;
 }
 
+static void take_string_bytes(struct ktrace_script *script, const struct ktrace_syntax *setting)
+{
+	script->settings.printed_bytes = number_up_to(script, setting, LONGEST_PRINTED);
+	script->settings.stored_bytes = MIN(script->settings.printed_bytes, LONGEST_STORED);
+}
+
+static void take_map_keys(struct ktrace_script *script, const struct ktrace_syntax *setting)
+{
+	script->settings.map_keys = number_up_to(script, setting, KTRACE_MAX_MAP_ENTRIES);
+}
+
+static void take_stack_mode(struct ktrace_script *script, const struct ktrace_syntax *setting)
+{
+	script->settings.stack_mode = ktrace_stack_mode_of(script, setting->a);
+}
+
+static void take_missing_probes(struct ktrace_script *script, const struct ktrace_syntax *setting)
+{
+	static const char *const words[] = { "error", "warn", "ignore", NULL };
+
+	script->settings.missing_probes =
+		KTRACE_MISSING_ERROR + ktrace_choose_word(script, setting->a, words);
+}
+
+static void take_prints_maps(struct ktrace_script *script, const struct ktrace_syntax *setting)
+{
+	script->settings.prints_maps = ktrace_check_constant(script, setting->a);
+}
+
 static void take(struct ktrace_script *script, const struct ktrace_syntax *setting)
 {
-	static const char *const names[] = { "max_strlen",	  "strlen",	"max_map_keys",
-					     "map_keys_max",	  "stack_mode", "missing_probes",
-					     "print_maps_on_exit" };
+	static const struct {
+		const char *name;
+		void (*take)(struct ktrace_script *script, const struct ktrace_syntax *setting);
+	} known[] = {
+		{ "max_strlen", take_string_bytes },
+		{ "strlen", take_string_bytes },
+		{ "max_map_keys", take_map_keys },
+		{ "map_keys_max", take_map_keys },
+		{ "stack_mode", take_stack_mode },
+		{ "missing_probes", take_missing_probes },
+		{ "print_maps_on_exit", take_prints_maps },
+	};
 	const char *name = setting->text + (strncasecmp(setting->text, "BPFTRACE_", 9) ? 0 : 9);
-	struct ktrace_settings *settings = &script->settings;
 	struct ktrace_nearest nearest = { .wanted = name };
-	size_t which = 0;
 
-	for (; which < ARRAY_SIZE(names) && strcasecmp(name, names[which]) != 0; which++)
-		ktrace_nearest_offer(&nearest, names[which]);
-	if (which <= 1) {
-		settings->printed_bytes = number_up_to(script, setting, LONGEST_PRINTED);
-		settings->stored_bytes = MIN(settings->printed_bytes, LONGEST_STORED);
-	} else if (which <= 3) {
-		settings->map_keys = number_up_to(script, setting, KTRACE_MAX_MAP_ENTRIES);
-	} else if (which == 4) {
-		settings->stack_mode = ktrace_stack_mode_of(script, setting->a);
-	} else if (which == 5) {
-		settings->missing_probes =
-			KTRACE_MISSING_ERROR +
-			ktrace_choose_word(script, setting->a,
-					   (const char *[]){ "error", "warn", "ignore", NULL });
-	} else if (which == 6) {
-		settings->prints_maps = ktrace_check_constant(script, setting->a);
-	} else {
-		ktrace_script_fail(script, setting->span, "the setting %s is not supported%s", name,
-				   ktrace_nearest_hint(&nearest));
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (!strcasecmp(name, known[i].name))
+			return known[i].take(script, setting);
+		ktrace_nearest_offer(&nearest, known[i].name);
 	}
+	ktrace_script_fail(script, setting->span, "the setting %s is not supported%s", name,
+			   ktrace_nearest_hint(&nearest));
 }
 
 void ktrace_settings_take(struct ktrace_script *script, const struct ktrace_syntax *first)

@@ -24,7 +24,6 @@ struct ktrace_script_map *ktrace_map_add(struct ktrace_script *script, struct kt
 struct ktrace_script_map *ktrace_map_helper(struct ktrace_script *script, enum ktrace_helper which,
 					    struct ktrace_excerpt span)
 {
-	static const struct ktrace_datatype name = { KTRACE_DATA_STRING, KTRACE_SITE_NAME_BYTES };
 	const struct ktrace_map_create shapes[KTRACE_HELPERS] = {
 		[KTRACE_HELPER_STACKS] = { .key_words = KTRACE_SHALLOW_FRAMES,
 					   .entries = 4 * script->settings.map_keys },
@@ -39,7 +38,7 @@ struct ktrace_script_map *ktrace_map_helper(struct ktrace_script *script, enum k
 	if (map)
 		return map;
 	map = script->helpers[which] = ktrace_map_add(script, span);
-	map->value = which >= KTRACE_HELPER_FUNCTIONS ? &name : KTRACE_UINT64;
+	map->value = which >= KTRACE_HELPER_FUNCTIONS ? &ktrace_site_name : KTRACE_UINT64;
 	map->shape = shapes[which];
 	map->shape.kind = KTRACE_MAP_SHARED;
 	map->shape.value_words = ktrace_words(map->value);
