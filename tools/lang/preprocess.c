@@ -14,6 +14,7 @@
 #define SPACES " \t\r\f\v"
 #define NAME_BYTES "_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define MOST_REDEFINITIONS 100
+#define LONGEST_ALIAS_CHAIN 16
 
 struct ktrace_macros {
 	struct ktrace_name_table numbers; /* an index in @latest, plus one */
@@ -60,16 +61,27 @@ static char *blank_comment(struct ktrace_script *script, char *at)
 	return end;
 }
 
+/* A path in a probe's name can hold what would start a comment, and ends at a colon. */
+static size_t path_length(const char *at)
+{
+	size_t length = strcspn(at, SPACES "\n,;{}:");
+
+	return at[length] == ':' ? length : 0;
+}
+
 static void blank_comments(struct ktrace_script *script)
 {
-	bool in_probe = false; /* where a path can hold what would start a comment */
+	bool in_probe = false;
 	int depth = 0;
 
 	for (char *at = script->code; *at;) {
 		if (*at == '"' || *at == '\'') {
 			at = skip_quoted(at);
-		} else if (*at == '/' && (at[1] == '/' || at[1] == '*') && !in_probe) {
-			at = blank_comment(script, at);
+		} else if (*at == '/' && (at[1] == '/' || at[1] == '*')) {
+			size_t path = in_probe ? path_length(at) : 0;
+
+			at = path ? at + path : blank_comment(script, at);
+			in_probe = false;
 		} else if (*at == '\\' && at[1 + (at[1] == '\r')] == '\n') {
 			memset(at, ' ', 2 + (at[1] == '\r'));
 		} else {
@@ -152,23 +164,50 @@ static bool is_defined(struct preprocessor *pre, const char *name)
 	       ktrace_constant_find(name, &value);
 }
 
+/* What a macro stands for, which must be one number or name, perhaps in parentheses. */
+static const char *only_word(struct preprocessor *pre, const char *name, const char *body)
+{
+	const char *start = body + strspn(body, SPACES "(-");
+	size_t length = strspn(start, NAME_BYTES);
+
+	if (!length || start[length + strspn(start + length, SPACES ")")])
+		ktrace_script_fail(pre->script, pre->line,
+				   "%s is not one number or name, so it is not supported in #if",
+				   name);
+	return ktrace_arena_copy(&pre->script->arena, start, length);
+}
+
+/* As in C, a name that is not defined is zero. */
+static bool is_nonzero(struct preprocessor *pre, const char *word)
+{
+	int64_t value;
+
+	for (int step = 0; step < LONGEST_ALIAS_CHAIN; step++) {
+		const struct ktrace_macro *macro =
+			ktrace_macro_find(pre->script, word, pre->line.start);
+
+		if (isdigit((unsigned char)*word))
+			return strtoull(word, NULL, 0);
+		if (!macro)
+			return ktrace_constant_find(word, &value) ? value != 0
+								  : is_defined(pre, word);
+		word = only_word(pre, word, macro->body);
+	}
+	ktrace_script_fail(pre->script, pre->line,
+			   "#if follows at most %d macros; does one use itself?",
+			   LONGEST_ALIAS_CHAIN);
+}
+
 static bool test_operand(struct preprocessor *pre, const char **rest)
 {
 	bool is_negated = take_sign(rest, "!"), holds;
 	const char *word = take_word(pre, rest, "a number, a name or defined(NAME)");
-	const struct ktrace_macro *macro = ktrace_macro_find(pre->script, word, pre->line.start);
 
-	if (!strcmp(word, "defined")) {
-		take_sign(rest, "(");
-		holds = is_defined(pre, take_word(pre, rest, "a name"));
-		take_sign(rest, ")");
-	} else if (macro || isdigit((unsigned char)*word)) {
-		const char *digits = macro ? macro->body : word;
-
-		holds = strtoull(digits + strspn(digits, SPACES "("), NULL, 0);
-	} else {
-		holds = is_defined(pre, word);
-	}
+	if (strcmp(word, "defined") != 0)
+		return is_nonzero(pre, word) != is_negated;
+	take_sign(rest, "(");
+	holds = is_defined(pre, take_word(pre, rest, "a name"));
+	take_sign(rest, ")");
 	return holds != is_negated;
 }
 
