@@ -198,8 +198,10 @@ struct ktrace_term *ktrace_update_entry(struct ktrace_checker *checker,
 	struct ktrace_term *amount = ktrace_check_number(checker, node->b), *key, *sum;
 	bool adds = node->op == '+' || node->op == '-';
 
+	/* A sum can go below zero. What the other operators give decides the sign itself. */
 	if (!map->value || map->fold || map->value->kind != KTRACE_DATA_POINTER)
-		ktrace_learn_value(checker, map, KTRACE_FOLD_NONE, KTRACE_INT64);
+		ktrace_learn_value(checker, map, KTRACE_FOLD_NONE,
+				   adds ? KTRACE_INT64 : &ktrace_literal);
 	key = ktrace_check_key(checker, map, node->a->a, is_used || !adds);
 	map->uses.read |= is_used || !adds;
 	if (!adds) {
