@@ -290,6 +290,9 @@ struct ktrace_term *ktrace_check_stack(struct ktrace_checker *checker, bool is_u
 		type.mode = ktrace_stack_mode_of(checker->script, options);
 		options = options->next;
 	}
+	if (options && options->next)
+		ktrace_reject(checker, options->next,
+			      "expected nothing after the depth, as in kstack(perf, 5)");
 	if (options)
 		type.count = MAX(MIN(ktrace_check_literal(checker, options), KTRACE_MAX_FRAMES), 1);
 	if (!is_user)
