@@ -110,6 +110,10 @@ struct ktrace_term *ktrace_check_arithmetic(struct ktrace_checker *checker, int 
 struct ktrace_term *ktrace_check_difference(struct ktrace_checker *checker, struct ktrace_term *a,
 					    struct ktrace_term *b, uint64_t bytes);
 
+/* strings.c */
+/* A ragged string with zeroes in place of its rubbish. */
+struct ktrace_term *ktrace_term_trim(struct ktrace_checker *checker, struct ktrace_term *string);
+
 /* access.c */
 
 struct ktrace_term *ktrace_check_field(struct ktrace_checker *checker,

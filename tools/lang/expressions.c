@@ -99,6 +99,9 @@ struct ktrace_term *ktrace_check_tuple(struct ktrace_checker *checker,
 
 	ktrace_list_for_each(node, first) {
 		items[i] = ktrace_check_value(checker, node);
+		/* Keys and tuples are compared word by word. */
+		if (items[i]->type->is_ragged)
+			items[i] = ktrace_term_trim(checker, items[i]);
 		fields[i].type = items[i]->type;
 		i++;
 	}
