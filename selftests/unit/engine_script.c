@@ -6,6 +6,7 @@
 #include "unit.h"
 
 #define EXPRESSIONS 1500
+#define SEARCHES 400
 
 /* Spaces at a line's end, and empty lines at the end of all, are not compared. */
 static char *trim(char *text)
@@ -194,6 +195,33 @@ static void test_arithmetic(void **state)
 	}
 }
 
+static void random_letters(char *text, size_t most)
+{
+	size_t length = random() % (most + 1);
+
+	for (size_t i = 0; i < length; i++)
+		text[i] = 'a' + !(random() % 5);
+	text[length] = '\0';
+}
+
+/* With two letters, a needle nearly matches at many places. */
+static void test_strcontains_agrees_with_strstr(void **state)
+{
+	for (int i = 0; i < SEARCHES; i++) {
+		char haystack[41], needle[19], *script, *output;
+
+		random_letters(haystack, sizeof(haystack) - 1);
+		random_letters(needle, sizeof(needle) - 1);
+		script = ktrace_format("BEGIN { $s = \"%s\"; print(strcontains($s, \"%s\")) }",
+				       haystack, needle);
+		output = output_of(script, strlen(script), KTRACE_NOTATION_TEXT);
+		if (strcmp(output, strstr(haystack, needle) ? "1" : "0") != 0)
+			fail_msg("%s gives %s", script, output);
+		free(output);
+		free(script);
+	}
+}
+
 int main(void)
 {
 	static const struct CMUnitTest tests[] = {
@@ -201,6 +229,7 @@ int main(void)
 		cmocka_unit_test(test_files_as_editors_save_them),
 		cmocka_unit_test(test_limits),
 		cmocka_unit_test(test_arithmetic),
+		cmocka_unit_test(test_strcontains_agrees_with_strstr),
 	};
 
 	/* The cases hold whatever kernel this machine has. */

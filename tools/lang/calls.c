@@ -32,10 +32,10 @@ static bool is_among(const char *name, const char *const *names)
 static void refuse_known(struct ktrace_checker *checker, const struct ktrace_syntax *call)
 {
 	static const char *const unsafe[] = { "system", "signal", "override", "write_user", NULL };
-	static const char *const absent[] = { "uaddr",	      "cgroup_path", "strcontains",
-					      "strerror",     "skboutput",   "unwatch",
-					      "percpu_kaddr", "tseries",     "socket_cookie",
-					      "getopt",	      "debugf",	     NULL };
+	static const char *const absent[] = {
+		"uaddr",   "cgroup_path",   "strerror", "skboutput", "unwatch", "percpu_kaddr",
+		"tseries", "socket_cookie", "getopt",	"debugf",    NULL
+	};
 
 	if (ktrace_fold_named(call->text))
 		ktrace_reject(checker, call,

@@ -113,6 +113,8 @@ struct ktrace_term *ktrace_check_difference(struct ktrace_checker *checker, stru
 /* strings.c */
 /* A ragged string with zeroes in place of its rubbish. */
 struct ktrace_term *ktrace_term_trim(struct ktrace_checker *checker, struct ktrace_term *string);
+struct ktrace_term *ktrace_term_contains(struct ktrace_checker *checker,
+					 struct ktrace_term *haystack, const char *text);
 
 /* access.c */
 

@@ -100,6 +100,14 @@ static struct ktrace_term *check_strncmp(struct ktrace_checker *checker,
 				       ktrace_check_literal(checker, call->a->next->next));
 }
 
+static struct ktrace_term *check_strcontains(struct ktrace_checker *checker,
+					     const struct ktrace_syntax *call)
+{
+	struct ktrace_term *haystack = ktrace_check_string(checker, call->a);
+
+	return ktrace_term_contains(checker, haystack, ktrace_check_text(checker, call->a->next));
+}
+
 static struct ktrace_term *check_path(struct ktrace_checker *checker,
 				      const struct ktrace_syntax *call)
 {
@@ -313,14 +321,25 @@ static struct ktrace_term *check_stack(struct ktrace_checker *checker,
 }
 
 const struct ktrace_function ktrace_value_functions[] = {
-	{ "str", 1, 2, check_str },	      { "buf", 1, 2, check_buf },
-	{ "strncmp", 3, 3, check_strncmp },   { "path", 1, 2, check_path },
-	{ "ksym", 1, 1, check_ksym },	      { "usym", 1, 1, check_usym },
-	{ "kaddr", 1, 1, check_kaddr },	      { "ntop", 1, 2, check_ntop },
-	{ "pton", 1, 1, check_pton },	      { "macaddr", 1, 1, check_macaddr },
-	{ "bswap", 1, 1, check_bswap },	      { "reg", 1, 1, check_reg },
-	{ "strftime", 2, 2, check_strftime }, { "nsecs", 0, 1, check_nsecs },
-	{ "cgroupid", 1, 1, check_cgroupid }, { "kptr", 1, 1, check_pointer },
-	{ "uptr", 1, 1, check_pointer },      { "kstack", 0, 2, check_stack },
-	{ "ustack", 0, 2, check_stack },      {},
+	{ "str", 1, 2, check_str },
+	{ "buf", 1, 2, check_buf },
+	{ "strncmp", 3, 3, check_strncmp },
+	{ "strcontains", 2, 2, check_strcontains },
+	{ "path", 1, 2, check_path },
+	{ "ksym", 1, 1, check_ksym },
+	{ "usym", 1, 1, check_usym },
+	{ "kaddr", 1, 1, check_kaddr },
+	{ "ntop", 1, 2, check_ntop },
+	{ "pton", 1, 1, check_pton },
+	{ "macaddr", 1, 1, check_macaddr },
+	{ "bswap", 1, 1, check_bswap },
+	{ "reg", 1, 1, check_reg },
+	{ "strftime", 2, 2, check_strftime },
+	{ "nsecs", 0, 1, check_nsecs },
+	{ "cgroupid", 1, 1, check_cgroupid },
+	{ "kptr", 1, 1, check_pointer },
+	{ "uptr", 1, 1, check_pointer },
+	{ "kstack", 0, 2, check_stack },
+	{ "ustack", 0, 2, check_stack },
+	{},
 };

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Work on the bytes of a string in registers, for which the machine has no one instruction. */
+#include <string.h>
+#include <sys/param.h>
+
 #include "lang/check.h"
 
 #define LOW_BITS 0x0101010101010101ULL
@@ -51,4 +54,65 @@ struct ktrace_term *ktrace_term_trim(struct ktrace_checker *checker, struct ktra
 	while (count--)
 		trimmed = ktrace_term_release(checker, words[count], trimmed);
 	return ktrace_term_release(checker, held, trimmed);
+}
+
+static const struct ktrace_datatype *string_of(struct ktrace_checker *checker, uint32_t size)
+{
+	return ktrace_datatype_make(&checker->script->arena,
+				    (struct ktrace_datatype){ KTRACE_DATA_STRING, size });
+}
+
+static struct ktrace_term *new_variable(struct ktrace_checker *checker,
+					const struct ktrace_datatype *type,
+					struct ktrace_term *value)
+{
+	return ktrace_term_hold(checker, KTRACE_TERM(checker, PAD, type, .a = value));
+}
+
+/* Holds if @rest goes on at @offset, and @needle does not start there. It sets @is_absent. */
+static struct ktrace_term *passes_byte(struct ktrace_checker *checker, struct ktrace_term *rest,
+				       uint32_t offset, struct ktrace_term *needle,
+				       struct ktrace_term *is_absent)
+{
+	uint32_t length = strlen(needle->bytes);
+	struct ktrace_term *here =
+		ktrace_term_part(checker, rest, string_of(checker, length), offset);
+	struct ktrace_term *compare =
+		KTRACE_TERM(checker, ASSIGN, .local = is_absent->local,
+			    .a = ktrace_check_difference(checker, here, needle, length));
+
+	return KTRACE_TERM(
+		checker, AND, &ktrace_literal,
+		.a = ktrace_term_part(checker, rest, &ktrace_char, offset),
+		.b = ktrace_term_pair(checker, TERM_SEQUENCE, &ktrace_literal, compare, is_absent));
+}
+
+/* Registers cannot be indexed, so each turn tries the first word's bytes and then drops that word. */
+struct ktrace_term *ktrace_term_contains(struct ktrace_checker *checker,
+					 struct ktrace_term *haystack, const char *text)
+{
+	uint32_t size =
+		roundup(haystack->type->size, KTRACE_WORD) + roundup(strlen(text), KTRACE_WORD);
+	struct ktrace_term *needle = ktrace_term_string(checker, text), *test = NULL;
+	struct ktrace_term *rest, *is_absent, *later, *loop, *result;
+
+	if (haystack->kind == TERM_BYTES || !*text)
+		return ktrace_term_number(checker, !*text || strstr(haystack->bytes, text));
+	rest = new_variable(checker, string_of(checker, size), haystack);
+	is_absent = new_variable(checker, &ktrace_literal, ktrace_term_number(checker, true));
+	for (uint32_t offset = 0; offset < KTRACE_WORD; offset++) {
+		struct ktrace_term *passes = passes_byte(checker, rest, offset, needle, is_absent);
+
+		test = test ? KTRACE_TERM(checker, AND, &ktrace_literal, .a = test, .b = passes)
+			    : passes;
+	}
+	later = ktrace_term_part(checker, rest, string_of(checker, size - KTRACE_WORD),
+				 KTRACE_WORD);
+	loop = KTRACE_TERM(checker, LOOP, .a = test,
+			   .b = KTRACE_TERM(checker, ASSIGN, .local = rest->local,
+					    .a = ktrace_term_widen(checker, later, rest->type)));
+	result = ktrace_term_compare(checker, KTRACE_EQUAL, is_absent,
+				     ktrace_term_number(checker, 0));
+	result = ktrace_term_pair(checker, TERM_SEQUENCE, result->type, loop, result);
+	return ktrace_term_release(checker, rest, ktrace_term_release(checker, is_absent, result));
 }
