@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <getopt.h>
-#include <limits.h>
 #include <string.h>
 
 #include "cli/commands.h"
@@ -49,9 +48,8 @@ int ktrace_dis_main(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	long pid = 0;
+	pid_t pid = 0;
 	int option;
-	char *end;
 
 	while ((option = getopt_long(argc, argv, ":p:h", options, NULL)) != -1) {
 		if (option == 'h') {
@@ -60,9 +58,8 @@ int ktrace_dis_main(int argc, char **argv)
 		}
 		if (option != 'p')
 			return ktrace_bad_option(option, argv);
-		pid = strtol(optarg, &end, 10);
-		if (*end || pid <= 0 || pid > INT_MAX)
-			return ktrace_misuse(argv[0], "'%s' is not a pid", optarg);
+		if (ktrace_take_pid(argv[0], &pid) >= 0)
+			return KTRACE_EXIT_ERROR;
 	}
 	if (argc - optind != 1)
 		return ktrace_misuse(argv[0], "name one function");

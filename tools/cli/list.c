@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <getopt.h>
-#include <limits.h>
 #include <stdio.h>
 
 #include "cli/commands.h"
@@ -80,10 +79,8 @@ int ktrace_list_main(int argc, char **argv)
 	while ((option = getopt_long(argc, argv, ":p:vh", options, NULL)) != -1) {
 		if (option == 'h')
 			return fputs(help, stdout) < 0;
-		if (option == 'p' && !ktrace_parse_number(optarg, "", INT_MAX))
-			return ktrace_misuse(argv[0], "'%s' is not a pid", optarg);
-		if (option == 'p')
-			pid = strtol(optarg, NULL, 10);
+		if (option == 'p' && ktrace_take_pid(argv[0], &pid) >= 0)
+			return KTRACE_EXIT_ERROR;
 		if (option != 'v' && option != 'j' && option != 'p')
 			return ktrace_bad_option(option, argv);
 		is_verbose |= option == 'v';

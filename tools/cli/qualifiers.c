@@ -6,26 +6,10 @@
 #include <limits.h>
 #include <strings.h>
 
+#include "cli/usage.h"
 #include "syscalls/selection.h"
 
 #define SIGNALS 64
-
-/* A choice can have several spellings, parted by bars. */
-int ktrace_choose(const char *word, const char *choices, const char *what)
-{
-	size_t length = strlen(word);
-	int index = 0;
-
-	for (const char *at = choices; *at;) {
-		size_t span = strcspn(at, " |");
-
-		if (span == length && !strncasecmp(at, word, length))
-			return index;
-		index += at[span] == ' ';
-		at += span + !!at[span];
-	}
-	return ktrace_fail(-EINVAL, "invalid %s '%s'", what, word);
-}
 
 /* Calls @take for each word of a list with commas, until it fails. */
 static int each_word(const char *list, int (*take)(void *to, const char *word), void *to)

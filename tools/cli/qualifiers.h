@@ -10,9 +10,6 @@ int ktrace_qualify_expression(struct ktrace_strace_style *style, const char *exp
 /* The same, as --NAME=VALUE. */
 int ktrace_qualify(struct ktrace_strace_style *style, const char *name, const char *value);
 
-/* Returns the index of @word in @choices, which are parted by spaces. */
-int ktrace_choose(const char *word, const char *choices, const char *what);
-
 /* A NULL @value is the option's default. */
 int ktrace_parse_precision(struct ktrace_stamp *stamp, const char *value);
 int ktrace_parse_timestamps(struct ktrace_strace_style *style, const char *value);

@@ -6,7 +6,6 @@
 
 #include "cli/commands.h"
 #include "cli/limits.h"
-#include "cli/qualifiers.h"
 #include "cli/strace.h"
 #include "cli/usage.h"
 

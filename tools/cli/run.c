@@ -108,10 +108,9 @@ static int take_option(struct request *request, int option, char **argv)
 			       : ktrace_misuse(argv[0],
 					       "-c needs a command, with its quotes closed");
 	case 'p':
-		request->pid = ktrace_parse_number(optarg, "", INT_MAX);
 		options->trace.pids = &request->pid;
 		options->trace.pid_count = 1;
-		return request->pid ? -1 : ktrace_misuse(argv[0], "'%s' is not a pid", optarg);
+		return ktrace_take_pid(argv[0], &request->pid);
 	case 'o':
 		options->trace.output = optarg;
 		return -1;

@@ -71,9 +71,8 @@ static int take_option(struct ktrace_trace_options *options, int option, char **
 	case 'p':
 		if (options->pid_count++)
 			return ktrace_misuse(argv[0], "-p can be given once");
-		pid = ktrace_parse_number(optarg, "", INT_MAX);
 		options->pids = &pid;
-		return pid ? -1 : ktrace_misuse(argv[0], "'%s' is not a pid", optarg);
+		return ktrace_take_pid(argv[0], &pid);
 	case 'b':
 		options->ring_bytes = ktrace_parse_number(optarg, "KMG", KTRACE_MAX_RING_BYTES);
 		return options->ring_bytes

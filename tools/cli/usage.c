@@ -2,7 +2,9 @@
 #include "cli/usage.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,4 +55,26 @@ unsigned long ktrace_parse_number(const char *text, const char *units, unsigned 
 	if (!isdigit((unsigned char)*text) || end[unit ? 1 : 0] || number > most >> shift)
 		return 0;
 	return number << shift;
+}
+
+int ktrace_take_pid(const char *command, pid_t *pid)
+{
+	*pid = ktrace_parse_number(optarg, "", INT_MAX);
+	return *pid ? -1 : ktrace_misuse(command, "'%s' is not a pid", optarg);
+}
+
+int ktrace_choose(const char *word, const char *choices, const char *what)
+{
+	size_t length = strlen(word);
+	int index = 0;
+
+	for (const char *at = choices; *at;) {
+		size_t span = strcspn(at, " |");
+
+		if (span == length && !strncasecmp(at, word, length))
+			return index;
+		index += at[span] == ' ';
+		at += span + !!at[span];
+	}
+	return ktrace_fail(-EINVAL, "invalid %s '%s'", what, word);
 }
