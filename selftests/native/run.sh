@@ -73,4 +73,9 @@ test_command_line() {
 	expect_equal $'BEGIN\nsyscall:read' "$(<"$work/out")"
 }
 
+test_listing_looks_into_the_given_process() {
+	expect_status 0 ktrace run -l -p $$ '*execute_command'
+	expect_in "$work/out" '^uprobe:.*bash:execute_command$'
+}
+
 run_tests "$@"

@@ -171,13 +171,17 @@ static char *read_script(const char *path, size_t *size)
 
 static int list_probes(const struct request *request, char *glob)
 {
-	char *argv[5] = { "list" };
+	char *argv[6] = { "list" }, pid_option[32];
 	int argc = 1;
 
 	if (request->is_verbose)
 		argv[argc++] = "-v";
 	if (request->options.notation == KTRACE_NOTATION_JSON)
 		argv[argc++] = "--json";
+	if (request->pid) {
+		snprintf(pid_option, sizeof(pid_option), "--pid=%d", request->pid);
+		argv[argc++] = pid_option;
+	}
 	argv[argc++] = glob ?: "*";
 	optind = 0;
 	return ktrace_list_main(argc, argv);
