@@ -199,7 +199,8 @@ struct ktrace_term *ktrace_update_entry(struct ktrace_checker *checker,
 	bool adds = node->op == '+' || node->op == '-';
 
 	/* A sum can go below zero. What the other operators give decides the sign itself. */
-	if (!map->value || map->fold || map->value->kind != KTRACE_DATA_POINTER)
+	if (!map->value || map->fold || !ktrace_is_number(map->value) ||
+	    (adds && map->value->kind == KTRACE_DATA_INTEGER))
 		ktrace_learn_value(checker, map, KTRACE_FOLD_NONE,
 				   adds ? KTRACE_INT64 : &ktrace_literal);
 	key = ktrace_check_key(checker, map, node->a->a, is_used || !adds);
