@@ -106,6 +106,9 @@ static void test_limits(void **state)
 	expect_of_repeated("BEGIN { ", "$x = pid; ", 5000, "}", "more than 4096 instructions");
 	expect_of_repeated("k:f { ", "@[kstack] = count(); ", 100, "}",
 			   "costs more than its budget");
+	expect_of_repeated("BEGIN { $s = \"", "a", 1014,
+			   "b\"; print(7000 + strcontains($s, \"aaaaaaaaaaaaaaaaaaaab\") * 11) }",
+			   "7011");
 }
 
 struct number {
