@@ -87,7 +87,7 @@ static struct ktrace_term *passes_byte(struct ktrace_checker *checker, struct kt
 		.b = ktrace_term_pair(checker, TERM_SEQUENCE, &ktrace_literal, compare, is_absent));
 }
 
-/* Registers cannot be indexed, so each turn tries the first word's bytes and then drops that word. */
+/* Registers cannot be indexed, so each turn tries the first word's bytes and then drops it. */
 struct ktrace_term *ktrace_term_contains(struct ktrace_checker *checker,
 					 struct ktrace_term *haystack, const char *text)
 {
