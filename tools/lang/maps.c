@@ -71,11 +71,10 @@ struct ktrace_script_map *ktrace_check_whole_map(struct ktrace_checker *checker,
 static const struct ktrace_datatype *with_names(struct ktrace_arena *arena,
 						const struct ktrace_datatype *type)
 {
-	static const struct ktrace_datatype name = { KTRACE_DATA_STRING, KTRACE_SITE_NAME_BYTES };
 	struct ktrace_datafield *fields;
 
 	if (type->kind != KTRACE_DATA_TUPLE)
-		return ktrace_is_site(type) ? &name : type;
+		return ktrace_is_site(type) ? &ktrace_site_name : type;
 	fields = ktrace_arena_get(arena, type->count * sizeof(*fields));
 	for (uint32_t i = 0; i < type->count; i++)
 		fields[i].type = with_names(arena, type->fields[i].type);
@@ -199,8 +198,11 @@ struct ktrace_term *ktrace_update_entry(struct ktrace_checker *checker,
 	struct ktrace_term *amount = ktrace_check_number(checker, node->b), *key, *sum;
 	bool adds = node->op == '+' || node->op == '-';
 
-	if (!map->value || map->fold || map->value->kind != KTRACE_DATA_POINTER)
-		ktrace_learn_value(checker, map, KTRACE_FOLD_NONE, KTRACE_INT64);
+	/* A sum can go below zero. What the other operators give decides the sign itself. */
+	if (!map->value || map->fold || !ktrace_is_number(map->value) ||
+	    (adds && map->value->kind == KTRACE_DATA_INTEGER))
+		ktrace_learn_value(checker, map, KTRACE_FOLD_NONE,
+				   adds ? KTRACE_INT64 : &ktrace_literal);
 	key = ktrace_check_key(checker, map, node->a->a, is_used || !adds);
 	map->uses.read |= is_used || !adds;
 	if (!adds) {
