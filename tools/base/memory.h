@@ -26,6 +26,9 @@ static inline void *ktrace_grow(void *items, size_t count, size_t *room, size_t 
 	return items;
 }
 
+#define ktrace_container_of(pointer, type, member) \
+	((type *)((char *)(pointer) - offsetof(type, member)))
+
 /* An array starts out zeroed, and ends with free(array.items). */
 /* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression) */
 #define KTRACE_ARRAY(type)          \
@@ -39,6 +42,14 @@ static inline void *ktrace_grow(void *items, size_t count, size_t *room, size_t 
 	((array)->items = ktrace_grow((array)->items, (array)->count, &(array)->room, \
 				      sizeof(__typeof__((array)->items[0])[1])),      \
 	 &(array)->items[(array)->count++])
+
+/* The address of item @index, up to which the array grows with zeroed items. */
+#define ktrace_array_reach(array, index)               \
+	({                                             \
+		while ((array)->count <= (index))      \
+			(void)ktrace_array_add(array); \
+		&(array)->items[index];                \
+	})
 
 #define ktrace_array_for_each(item, array)                         \
 	for (__typeof__((array)->items + 0) item = (array)->items; \

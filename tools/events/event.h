@@ -43,7 +43,6 @@ static inline size_t ktrace_label_index(const struct ktrace_label *label)
 	return 2 * label->site + (label->in_graph && !label->at_return);
 }
 
-/* Whether its events have a value and a duration. */
 /* To an output, a user function is like any other, and its file like a module. */
 static inline enum ktrace_probe_kind ktrace_kind_as_shown(enum ktrace_probe_kind kind)
 {
@@ -52,6 +51,7 @@ static inline enum ktrace_probe_kind ktrace_kind_as_shown(enum ktrace_probe_kind
 	return kind == KTRACE_PROBE_USER_RETURN ? KTRACE_PROBE_RETURN : kind;
 }
 
+/* Whether its events have a value and a duration. */
 static inline bool ktrace_label_returns(const struct ktrace_label *label)
 {
 	return ktrace_label_is_return(label) || label->kind == KTRACE_PROBE_SYSCALL;
@@ -110,6 +110,11 @@ struct ktrace_graph_limits {
 	uint64_t min_duration;
 	bool errors_only;
 };
+
+static inline bool ktrace_graph_is_limited(const struct ktrace_graph_limits *limits)
+{
+	return limits->depth || limits->min_duration || limits->errors_only;
+}
 
 struct ktrace_summary {
 	const char *probe;

@@ -39,9 +39,7 @@ void ktrace_stream_add_label(struct ktrace_stream *stream, const struct ktrace_l
 
 	if (label->in_graph)
 		copy->at_return = make_far_end(stream, label);
-	while (stream->labels.count <= label->site)
-		*ktrace_array_add(&stream->labels) = NULL;
-	stream->labels.items[label->site] = copy;
+	*ktrace_array_reach(&stream->labels, label->site) = copy;
 }
 
 static int decode_stack(struct ktrace_stream *stream, const uint64_t *numbers, size_t count,

@@ -84,7 +84,7 @@ int main(int argc, char **argv)
 	data = map(KTRACE_MMAP_DATA, 2UL * setup.ring_bytes, PROT_READ);
 	pids = reallocarray(NULL, setup.ring_count, sizeof(*pids));
 	if (!pids)
-		err(1, "calloc");
+		err(1, "reallocarray");
 	request(KTRACE_IOC_ATTACH, &attach);
 	request(KTRACE_IOC_TARGET, &target);
 	request(KTRACE_IOC_START, NULL);

@@ -6,10 +6,10 @@
 
 static void add_name(struct ktrace_text *line, const char *name)
 {
-	size_t length = strlen(name);
-	char *at = ktrace_text_reserve(line, KTRACE_ESCAPED_BYTES(length));
+	size_t start = ktrace_text_length(line);
 
-	for (line->at = ktrace_escape(at, name, length, KTRACE_ESCAPE_TEXT); at < line->at; at++)
+	ktrace_text_escaped(line, name, strlen(name), KTRACE_ESCAPE_TEXT);
+	for (char *at = line->start + start; at < line->at; at++)
 		if (*at == ';')
 			*at = ':';
 }

@@ -40,7 +40,7 @@ struct ktrace_outlet *ktrace_outlet_open(const struct ktrace_outlet_style *style
 	const struct ktrace_graph_limits *limits = &style->limits;
 	struct ktrace_outlet *outlet = open_form(style);
 
-	if (outlet->abandon || limits->depth || limits->min_duration || limits->errors_only)
+	if (outlet->abandon || ktrace_graph_is_limited(limits))
 		outlet->trees = ktrace_trees_open(outlet, limits);
 	return outlet;
 }

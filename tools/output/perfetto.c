@@ -107,7 +107,7 @@ static uint64_t start_of(struct track *track, const struct ktrace_call *call)
 static void leave(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 		  struct ktrace_open_call *open, const struct ktrace_call *call)
 {
-	struct perfetto *perfetto = (void *)((char *)nesting - offsetof(struct perfetto, nesting));
+	struct perfetto *perfetto = ktrace_container_of(nesting, struct perfetto, nesting);
 	const struct ktrace_call *first = open ? &open->entry.call : call;
 	struct track *track = track_of(perfetto, first->task);
 	struct ktrace_writer *writer = begin_event(perfetto);

@@ -33,11 +33,8 @@ const struct ktrace_site_pieces *ktrace_printer_site(struct ktrace_printer *prin
 						     const struct ktrace_label *label)
 {
 	size_t index = ktrace_label_index(label);
-	struct ktrace_site_pieces *pieces;
+	struct ktrace_site_pieces *pieces = *ktrace_array_reach(&printer->sites, index);
 
-	while (printer->sites.count <= index)
-		*ktrace_array_add(&printer->sites) = NULL;
-	pieces = printer->sites.items[index];
 	if (pieces)
 		return pieces;
 

@@ -5,7 +5,7 @@
 
 static struct ktrace_profile *profile_of(struct ktrace_nesting *nesting)
 {
-	return (void *)((char *)nesting - offsetof(struct ktrace_profile, nesting));
+	return ktrace_container_of(nesting, struct ktrace_profile, nesting);
 }
 
 static uint32_t descend(struct ktrace_profile *profile, uint32_t parent, const char *name,
@@ -53,12 +53,10 @@ static void count_stack(struct ktrace_profile *profile, const struct ktrace_call
 {
 	const struct ktrace_label *label = call->label;
 	uint32_t path = path_of_task(profile, call->task);
-	bool is_sample =
-		label->kind == KTRACE_PROBE_PROFILE || label->kind == KTRACE_PROBE_INTERVAL;
-
+	
 	for (size_t i = call->frame_count; i--;)
 		path = descend(profile, path, call->frames[i], function_length(call->frames[i]));
-	if (!is_sample && strcmp(profile->paths.items[path].name, label->name) != 0)
+	if (!ktrace_label_is_timer(label) && strcmp(profile->paths.items[path].name, label->name) != 0)
 		path = descend(profile, path, label->name, strlen(label->name));
 	profile->paths.items[path].own++;
 }
@@ -70,9 +68,7 @@ static void count_latency(struct ktrace_profile *profile, const struct ktrace_ca
 
 	if (!ktrace_label_returns(call->label) || call->missing & KTRACE_RECORD_NO_DURATION)
 		return;
-	while (profile->latencies.count <= index)
-		*ktrace_array_add(&profile->latencies) = NULL;
-	latencies = profile->latencies.items[index] ?: ktrace_calloc(1, sizeof(*latencies));
+	latencies = *ktrace_array_reach(&profile->latencies, index) ?: ktrace_calloc(1, sizeof(*latencies));
 	profile->latencies.items[index] = latencies;
 	latencies->label = call->label;
 	latencies->count++;
@@ -100,7 +96,7 @@ static void leave(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 
 	if (call)
 		count_latency(profile, call);
-	if (profile->has_stacks || (!open && !call))
+	if (profile->has_stacks )
 		return;
 	if (profile->weighs_time) {
 		if (!open || !call)

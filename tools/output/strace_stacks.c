@@ -5,10 +5,7 @@
 
 static void put_escaped(struct ktrace_text *text, const char *string, bool is_json)
 {
-	size_t length = strlen(string);
-
-	text->at = ktrace_escape(ktrace_text_reserve(text, KTRACE_ESCAPED_BYTES(length)), string,
-				 length, is_json ? KTRACE_ESCAPE_JSON : KTRACE_ESCAPE_TEXT);
+	ktrace_text_escaped(text, string, strlen(string), is_json ? KTRACE_ESCAPE_JSON : KTRACE_ESCAPE_TEXT);
 }
 
 static void put_frame(struct ktrace_text *text, const struct ktrace_user_frame *frame, bool is_json)

@@ -17,16 +17,15 @@ static const struct ktrace_syscall *syscall_of(struct lines *lines,
 {
 	enum ktrace_syscall_abi abi =
 		label->is_compat ? KTRACE_SYSCALL_COMPAT : KTRACE_SYSCALL_NATIVE;
+	const struct ktrace_syscall **known = ktrace_array_reach(&lines->syscalls, label->site);
 	unsigned int number = 0;
 
-	while (lines->syscalls.count <= label->site)
-		*ktrace_array_add(&lines->syscalls) = NULL;
-	if (lines->syscalls.items[label->site])
-		return lines->syscalls.items[label->site];
+	if (*known)
+		return *known;
 	while (number < KTRACE_SYSCALL_OTHER &&
 	       strcmp(ktrace_syscall_name(abi, number) ?: "", label->name) != 0)
 		number++;
-	return lines->syscalls.items[label->site] = ktrace_syscall_get(abi, number);
+	return *known = ktrace_syscall_get(abi, number);
 }
 
 static void put_call(struct ktrace_text *text, const struct ktrace_syscall *syscall,
@@ -44,10 +43,7 @@ static void put_call(struct ktrace_text *text, const struct ktrace_syscall *sysc
 	ktrace_decode_entry(&view, slots);
 	if (has_value)
 		ktrace_decode_exit(&view, call->value);
-	ktrace_text_literal(text, ") ");
-	while (ktrace_text_length(text) < RESULT_COLUMN)
-		ktrace_text_literal(text, " ");
-	ktrace_text_literal(text, "= ");
+	ktrace_put_equals(text, RESULT_COLUMN);
 	if (has_value)
 		ktrace_decode_result(&view);
 	else

@@ -66,14 +66,13 @@ void ktrace_recorder_define(struct ktrace_recorder *recorder, const struct ktrac
 			    uint32_t site)
 {
 	const struct ktrace_label *label = ktrace_stream_label(stream, site);
+	bool *is_noted = ktrace_array_reach(&recorder->noted_sites, site);
 
 	if (recorder->noted_frames < stream->frames.count)
 		note_frames(recorder, stream);
-	while (recorder->noted_sites.count <= site)
-		(void)ktrace_array_add(&recorder->noted_sites);
-	if (!label || recorder->noted_sites.items[site])
+	if (!label || *is_noted)
 		return;
-	recorder->noted_sites.items[site] = true;
+	*is_noted = true;
 	ktrace_block_add_object(&recorder->notes, KTRACE_BLOCK_LABEL, ktrace_stored_label, label);
 }
 

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 #define TARGET_CHECK_US 100000
@@ -61,12 +62,9 @@ static void stop_session(void)
  */
 static void on_interrupt(int number, const siginfo_t *info)
 {
-	static int64_t last_ms;
-	struct timespec now;
-	int64_t now_ms;
+	static uint64_t last_ms;
+	uint64_t now_ms = ktrace_clock_read(CLOCK_MONOTONIC) / 1000000;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	now_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000;
 	if (last_ms && now_ms - last_ms < REPEAT_MS)
 		return;
 	if (!last_ms && watched && command_pid && !has_command_ended()) {

@@ -190,18 +190,17 @@ static int take_one(struct recording *recording, const struct ktrace_event *even
 	struct ktrace_live *live = &recording->trace.live;
 	const struct ktrace_event *named = event;
 	uint32_t site = event->site;
+	bool *is_plain = ktrace_array_reach(&recording->is_plain, site);
 	int error = event->time > asked ? answer(recording) : 0;
 
-	while (recording->is_plain.count <= site)
-		(void)ktrace_array_add(&recording->is_plain);
 	if (site >= recording->probes.sites.count || !recording->probes.sites.items[site].step) {
 		error = error ?: ktrace_live_define(live, &named);
 		ktrace_recorder_define(&recording->recorder, &live->stream, site);
-	} else if (!recording->is_plain.items[site]) {
+	} else if (!*is_plain) {
 		ktrace_syscall_site_note(&recording->recorder.notes, site,
 					 &recording->probes.sites.items[site]);
 	}
-	recording->is_plain.items[site] = named == event && site >= KTRACE_FIRST_SITE;
+	*is_plain = named == event && site >= KTRACE_FIRST_SITE;
 	if (!error)
 		ktrace_recorder_put(&recording->recorder, named);
 	return error;

@@ -44,7 +44,7 @@ static int begin_strace(struct ktrace_replay *replay, const struct ktrace_graph_
 {
 	int result;
 
-	if (limits->depth || limits->min_duration || limits->errors_only)
+	if (ktrace_graph_is_limited(limits))
 		return ktrace_fail(
 			-EINVAL,
 			"--depth, --min-duration and --errors do not apply to strace's lines; try --format graph");

@@ -49,11 +49,8 @@ static bool is_label_named(const struct ktrace_selection *selection,
 bool ktrace_selection_judge(struct ktrace_selection *selection, const struct ktrace_label *label)
 {
 	size_t index = ktrace_label_index(label);
-	uint8_t *verdict;
+	uint8_t *verdict = ktrace_array_reach(&selection->verdicts, index);
 
-	while (selection->verdicts.count <= index)
-		(void)ktrace_array_add(&selection->verdicts);
-	verdict = &selection->verdicts.items[index];
 	if (*verdict == UNJUDGED) {
 		*verdict = is_label_named(selection, label) ? WANTED : UNWANTED;
 		selection->has_matched |= *verdict == WANTED;

@@ -66,7 +66,7 @@ struct ktrace_syscall_tally {
 /* How large a record the wishes call for, for a task that waits. */
 uint32_t ktrace_syscall_probes_size(const struct ktrace_syscall_wishes *wishes);
 
-/* @probes is zeroed but for the wishes. No probe may be attached after these. */
+/* @probes is zeroed but for the wishes. The named probes are attached before these. */
 int ktrace_syscall_probes_attach(struct ktrace_syscall_probes *probes,
 				 struct ktrace_session *session);
 
