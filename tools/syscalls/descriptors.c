@@ -68,8 +68,13 @@ static void put_socket(struct ktrace_view *view, const struct ktrace_file *file,
 		       size_t length)
 {
 	const struct ktrace_constant *protocol = ktrace_names_find(NAMES(netlink), file->protocol);
+	size_t printable = 0;
 
-	putf(view, "%.*s:[", (int)sizeof(file->protocol_name), file->protocol_name);
+	/* A recording can have any bytes here. */
+	while (printable < sizeof(file->protocol_name) && file->protocol_name[printable] >= ' ' &&
+	       file->protocol_name[printable] <= '~')
+		printable++;
+	putf(view, "%.*s:[", (int)printable, file->protocol_name);
 	if (file->family == AF_UNIX) {
 		put_unix(view, file, name, length);
 	} else if (file->family == AF_NETLINK && file->port && protocol) {

@@ -110,7 +110,7 @@ static void put_items(struct ktrace_view *view, const struct context *context, c
 
 	if (is_list)
 		put(view, "[");
-	for (size_t at = 0, count = 0; at < size && (!at || length >= header); at += length) {
+	for (size_t at = 0, count = 0; at < size && (!count || length >= header); at += length) {
 		if (at)
 			put(view, ", ");
 		if (ktrace_has_enough(view, count++)) {
