@@ -90,7 +90,9 @@ bool ktrace_label_is_sound(const struct ktrace_label *label)
 	for (unsigned int i = 0; i < label->fields.count; i++)
 		if (label->fields.items[i].type.size - 1 >= sizeof(uint64_t))
 			return false;
-	if (label->has_record && label->kind != KTRACE_PROBE_TRACEPOINT)
+	/* Only a tracepoint has fields, and a call that awaits its return is kept without them. */
+	if (label->kind == KTRACE_PROBE_TRACEPOINT ? label->is_paired
+						   : label->has_record || label->fields.count)
 		return false;
 	if (label->in_graph && (label->kind != KTRACE_PROBE_ENTRY || label->takes_number))
 		return false;

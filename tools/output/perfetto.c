@@ -61,7 +61,7 @@ static struct track *track_of(struct perfetto *perfetto, const struct ktrace_tas
 	uint32_t tid = task->tid ?: INT32_MAX - task->cpu % TRACKS;
 	struct track *track = &perfetto->tracks[tid % TRACKS];
 
-	if (track->is_named && track->tid == tid &&
+	if (track->is_named && track->tid == tid && track->pid == task->pid &&
 	    !memcmp(track->comm, task->comm, sizeof(track->comm)))
 		return track;
 	if (track->tid != tid)
