@@ -53,19 +53,34 @@ static void name_by_function(struct ktrace_live *live, struct ktrace_label *labe
 	label->offset = 0;
 }
 
-static bool has_return_probe(const struct ktrace_live *live, const struct ktrace_label *label)
+static void sort_returns(struct ktrace_live *live)
 {
-	enum ktrace_probe_kind kind =
-		label->kind == KTRACE_PROBE_USER ? KTRACE_PROBE_USER_RETURN : KTRACE_PROBE_RETURN;
+	for (; live->sorted < live->probes.count; live->sorted++) {
+		const struct ktrace_live_probe *probe = &live->probes.items[live->sorted];
+		bool is_user = probe->name.kind == KTRACE_PROBE_USER_RETURN;
+		struct ktrace_returns *returns = &live->returns[is_user];
 
-	if ((label->kind != KTRACE_PROBE_ENTRY && label->kind != KTRACE_PROBE_USER) ||
-	    label->offset || label->copy)
+		if (probe->is_trigger || (!is_user && probe->name.kind != KTRACE_PROBE_RETURN))
+			continue;
+		if (ktrace_is_glob(probe->name.pattern))
+			*ktrace_array_add(&returns->globs) = probe->name.pattern;
+		else
+			*ktrace_table_at(&returns->names, probe->name.pattern) = true;
+	}
+}
+
+static bool has_return_probe(struct ktrace_live *live, const struct ktrace_label *label)
+{
+	bool is_user = label->kind == KTRACE_PROBE_USER;
+	const struct ktrace_returns *returns = &live->returns[is_user];
+
+	if ((!is_user && label->kind != KTRACE_PROBE_ENTRY) || label->offset || label->copy)
 		return false;
-	ktrace_array_for_each(probe, &live->probes)
-		if (probe->name.kind == kind && !probe->is_trigger &&
-		    ktrace_matches(probe->name.pattern, label->name))
+	sort_returns(live);
+	ktrace_array_for_each(glob, &returns->globs)
+		if (ktrace_matches(*glob, label->name))
 			return true;
-	return false;
+	return ktrace_table_get(&returns->names, label->name);
 }
 
 static void name_fields(struct ktrace_live *live, struct ktrace_label *label,
@@ -187,6 +202,10 @@ void ktrace_live_free(struct ktrace_live *live)
 		ktrace_probe_name_free(&probe->name);
 	}
 	free(live->probes.items);
+	for (size_t i = 0; i < ARRAY_SIZE(live->returns); i++) {
+		ktrace_table_free(&live->returns[i].names);
+		free(live->returns[i].globs.items);
+	}
 	ktrace_unwinder_close(live->unwinder);
 	ktrace_user_space_free(&live->user);
 	ktrace_kernel_free(&live->kernel);

@@ -16,6 +16,12 @@ struct ktrace_live_probe {
 	bool is_trigger;  /* it fires once, and ends the trace */
 };
 
+/* The patterns of one kind of return probe. */
+struct ktrace_returns {
+	struct ktrace_name_table names;
+	KTRACE_ARRAY(const char *) globs;
+};
+
 /* Starts out zeroed, but for the session. */
 struct ktrace_live {
 	struct ktrace_session *session;
@@ -27,7 +33,9 @@ struct ktrace_live {
 	uint32_t surveyed;			       /* sites whose fate the user has been told */
 	struct ktrace_stream stream; /* a site's label is made when it is first seen */
 	struct ktrace_stacks stacks;
-	bool wants_unwinder; /* for user stacks. It is there once the target is set. */
+	struct ktrace_returns returns[2]; /* of the kernel, and of user programs */
+	size_t sorted;			  /* the probes that those have taken in */
+	bool wants_unwinder;		  /* for user stacks. It is there once the target is set. */
 	struct ktrace_unwinder *unwinder;
 };
 

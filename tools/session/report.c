@@ -136,19 +136,6 @@ static int play(struct ktrace_replay *replay)
 	return result;
 }
 
-/* Keeps the summaries of the chosen probes. */
-static void select_summaries(struct ktrace_replay *replay)
-{
-	struct ktrace_recording_tail *tail = &replay->playback.tail;
-	size_t count = 0;
-
-	for (size_t i = 0; i < tail->count; i++)
-		if (ktrace_selection_has_probe(&replay->selection, &replay->playback.stream,
-					       tail->summaries[i].probe))
-			tail->summaries[count++] = tail->summaries[i];
-	tail->count = count;
-}
-
 /* @fault says why the events end early, if they do. */
 static void finish(struct ktrace_replay *replay, const char *fault)
 {
@@ -162,7 +149,8 @@ static void finish(struct ktrace_replay *replay, const char *fault)
 	/* The counters of an earlier window would not add up to the events. */
 	if (fault)
 		tail->count = 0;
-	select_summaries(replay);
+	tail->count = ktrace_selection_keep_summaries(&replay->selection, &replay->playback.stream,
+						      tail->summaries, tail->count);
 	ended = MIN(ended, replay->selection.to);
 	if (replay->strace)
 		ktrace_replay_finish_strace(replay, ended);

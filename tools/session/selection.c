@@ -2,6 +2,7 @@
 #include "session/selection.h"
 
 #include "base/pattern.h"
+#include "base/table.h"
 
 enum verdict {
 	UNJUDGED,
@@ -58,13 +59,22 @@ bool ktrace_selection_judge(struct ktrace_selection *selection, const struct ktr
 	return *verdict == WANTED;
 }
 
-bool ktrace_selection_has_probe(const struct ktrace_selection *selection,
-				const struct ktrace_stream *stream, const char *probe)
+size_t ktrace_selection_keep_summaries(const struct ktrace_selection *selection,
+				       const struct ktrace_stream *stream,
+				       struct ktrace_summary *summaries, size_t count)
 {
-	if (!selection->options->probes.count || is_named(selection, probe))
-		return true;
+	struct ktrace_name_table wanted = {};
+	size_t kept = 0;
+
+	if (!selection->options->probes.count)
+		return count;
 	ktrace_array_for_each(label, &stream->labels)
-		if (*label && !strcmp((*label)->probe, probe) && is_label_named(selection, *label))
-			return true;
-	return false;
+		if (*label && is_label_named(selection, *label))
+			*ktrace_table_at(&wanted, (*label)->probe) = true;
+	for (size_t i = 0; i < count; i++)
+		if (ktrace_table_get(&wanted, summaries[i].probe) ||
+		    is_named(selection, summaries[i].probe))
+			summaries[kept++] = summaries[i];
+	ktrace_table_free(&wanted);
+	return kept;
 }

@@ -17,9 +17,10 @@ void ktrace_selection_init(struct ktrace_selection *selection,
 			   const struct ktrace_report_options *options, uint64_t began);
 bool ktrace_selection_judge(struct ktrace_selection *selection, const struct ktrace_label *label);
 
-/* Whether a probe's summary belongs to the report. */
-bool ktrace_selection_has_probe(const struct ktrace_selection *selection,
-				const struct ktrace_stream *stream, const char *probe);
+/* Moves those of the chosen probes to the front, and returns how many they are. */
+size_t ktrace_selection_keep_summaries(const struct ktrace_selection *selection,
+				       const struct ktrace_stream *stream,
+				       struct ktrace_summary *summaries, size_t count);
 
 /* @label is NULL for what no one probe stands for, and @task for what no one task does. */
 static inline bool ktrace_selection_has(struct ktrace_selection *selection, uint64_t time,
