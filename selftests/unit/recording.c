@@ -264,6 +264,32 @@ static void a_tree_too_large_to_hold_is_whole(void **state)
 	assert_non_null(strstr(made.text, "/* mount */\n# EIO was first returned by check\n"));
 }
 
+static void many_threads_each_find_their_own_call(void **state)
+{
+	const uint32_t threads = 20000;
+
+	for (made.task.tid = 1; made.task.tid <= threads; made.task.tid++)
+		put(MOUNT, (uint64_t[]){ 0, 5 }, 2);
+	for (made.task.tid = 1; made.task.tid <= threads; made.task.tid += 2)
+		put(MOUNT, (uint64_t[]){ KTRACE_GRAPH_RETURN, 0, 3 }, 3);
+	end();
+	EXPECT("sh;mount 30000\n", .form = KTRACE_FORM_FOLDED);
+	assert_int_equal(REPORT(.form = KTRACE_FORM_PERFETTO), 0);
+	assert_int_equal(count_of("\"cpu\":0,\"unfinished\""), threads / 2);
+}
+
+static void a_tid_that_is_used_again_has_its_new_process(void **state)
+{
+	made.task.tid = 9;
+	leaf(MOUNT, 0, 1);
+	made.task.pid = 8;
+	leaf(MOUNT, 0, 2);
+	end();
+	assert_int_equal(REPORT(.form = KTRACE_FORM_PERFETTO), 0);
+	assert_non_null(strstr(made.text, "\"dur\":1.000,\"pid\":7,\"tid\":9,"));
+	assert_non_null(strstr(made.text, "\"dur\":1.000,\"pid\":8,\"tid\":9,"));
+}
+
 static void a_flight_recorder_keeps_the_newest(void **state)
 {
 	const size_t window = 64 << 10, calls = 50000;
@@ -344,6 +370,19 @@ static void later_additions_are_passed_over_or_named(void **state)
 	assert_non_null(strstr(ktrace_error(), "'MUST' is not known: it takes a later ktrace"));
 }
 
+static void a_call_with_fields_is_refused(void **state)
+{
+	static const char label[] =
+		"{\"site\":99,\"kind\":\"entry\",\"paired\":true,\"words\":100,\"fields\":"
+		"[{\"shape\":\"array\",\"type\":{\"style\":\"signed\",\"size\":1}}]}";
+
+	ktrace_block_add(&made.recorder.notes, KTRACE_BLOCK_LABEL, label, strlen(label));
+	put(99, (uint64_t[100]){}, 100);
+	end();
+	assert_int_equal(REPORT(), -EBADMSG);
+	assert_non_null(strstr(ktrace_error(), "site 99 is described wrongly"));
+}
+
 static void an_event_can_be_larger_than_a_block(void **state)
 {
 	size_t count = KTRACE_MAX_CAPTURE_BYTES / sizeof(uint64_t);
@@ -367,10 +406,13 @@ int main(void)
 		cmocka_unit_test_setup(threads_have_their_own_trees_and_a_hang_shows, begin),
 		cmocka_unit_test_setup(no_return_is_paired_across_a_loss, begin),
 		cmocka_unit_test_setup(a_tree_too_large_to_hold_is_whole, begin),
+		cmocka_unit_test_setup(many_threads_each_find_their_own_call, begin),
+		cmocka_unit_test_setup(a_tid_that_is_used_again_has_its_new_process, begin),
 		cmocka_unit_test_setup(a_flight_recorder_keeps_the_newest, begin),
 		cmocka_unit_test_setup(a_file_cut_anywhere_opens_to_its_last_whole_block, begin),
 		cmocka_unit_test_setup(a_change_to_any_byte_is_noticed, begin),
 		cmocka_unit_test_setup(later_additions_are_passed_over_or_named, begin),
+		cmocka_unit_test_setup(a_call_with_fields_is_refused, begin),
 		cmocka_unit_test_setup(an_event_can_be_larger_than_a_block, begin),
 	};
 

@@ -27,7 +27,7 @@ static inline void *ktrace_grow(void *items, size_t count, size_t *room, size_t 
 }
 
 #define ktrace_container_of(pointer, type, member) \
-	((type *)((char *)(pointer) - offsetof(type, member)))
+	((type *)((char *)(pointer)-offsetof(type, member)))
 
 /* An array starts out zeroed, and ends with free(array.items). */
 /* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression) */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "output/nesting.h"
 #include "output/outlet.h"
 #include "syscalls/decode.h"
 
@@ -38,7 +39,7 @@ static void print_heading(struct graph *graph, const struct ktrace_call *call, b
 {
 	struct ktrace_writer *writer = &graph->outlet.printer.writer;
 	const struct ktrace_task_name *task = call->task;
-	uint64_t thread = task->tid ?: ~(uint64_t)task->cpu;
+	uint64_t thread = ktrace_thread_key(task);
 	char *out;
 
 	if (!begins && graph->thread == thread)

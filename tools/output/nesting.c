@@ -15,22 +15,18 @@ void ktrace_call_keep(struct ktrace_kept_call *kept, const struct ktrace_call *c
 		kept->args[i] = call->missing & KTRACE_RECORD_NO_ARG(i) ? 0 : call->args[i];
 }
 
-static struct ktrace_thread **find_thread(struct ktrace_nesting *nesting,
-					  const struct ktrace_task_name *task)
+static struct ktrace_thread *find_thread(struct ktrace_nesting *nesting,
+					 const struct ktrace_task_name *task)
 {
-	/* Each CPU has an idle task, and all are number 0. */
-	uint64_t key = task->tid ?: ~(uint64_t)task->cpu;
-	struct ktrace_thread **link = &nesting->buckets[key % KTRACE_NESTING_BUCKETS];
+	uint64_t key = ktrace_thread_key(task);
+	struct ktrace_thread *thread = (void *)ktrace_roster_find(&nesting->threads, key);
 
-	while (*link && (*link)->key != key)
-		link = &(*link)->next;
-	if (!*link) {
-		*link = nesting->spare ?: ktrace_calloc(1, sizeof(**link));
-		nesting->spare = NULL;
-		(*link)->next = NULL;
-		(*link)->key = key;
-	}
-	return link;
+	if (thread)
+		return thread;
+	thread = nesting->spare ?: ktrace_calloc(1, sizeof(*thread));
+	nesting->spare = NULL;
+	ktrace_roster_add(&nesting->threads, &thread->listed, key);
+	return thread;
 }
 
 static void free_spare(struct ktrace_nesting *nesting)
@@ -40,11 +36,11 @@ static void free_spare(struct ktrace_nesting *nesting)
 	free(nesting->spare);
 }
 
-static void forget_thread(struct ktrace_nesting *nesting, struct ktrace_thread **link)
+static void forget_thread(struct ktrace_nesting *nesting, struct ktrace_thread *thread)
 {
+	ktrace_roster_remove(&nesting->threads, &thread->listed);
 	free_spare(nesting);
-	nesting->spare = *link;
-	*link = nesting->spare->next;
+	nesting->spare = thread;
 }
 
 static void unwind(struct ktrace_nesting *nesting, struct ktrace_thread *thread, size_t count)
@@ -59,12 +55,12 @@ static void unwind(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 
 void ktrace_nesting_abandon(struct ktrace_nesting *nesting)
 {
-	for (size_t i = 0; i < KTRACE_NESTING_BUCKETS; i++) {
-		while (nesting->buckets[i]) {
-			unwind(nesting, nesting->buckets[i], 0);
-			forget_thread(nesting, &nesting->buckets[i]);
-		}
+	ktrace_roster_for_each(thread, &nesting->threads) {
+		unwind(nesting, (struct ktrace_thread *)thread, 0);
+		forget_thread(nesting, (struct ktrace_thread *)thread);
 	}
+	/* So the next loss has no more buckets to go through than threads have come since. */
+	ktrace_roster_free(&nesting->threads);
 }
 
 static uint32_t next_depth(const struct ktrace_thread *thread)
@@ -129,23 +125,24 @@ static void leave(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 
 void ktrace_nesting_take(struct ktrace_nesting *nesting, const struct ktrace_call *call)
 {
-	struct ktrace_thread **link;
+	struct ktrace_thread *thread;
 
 	if (!call->label) {
 		ktrace_nesting_abandon(nesting);
 		return;
 	}
 	nesting->now = call->time;
-	link = find_thread(nesting, call->task);
+	thread = find_thread(nesting, call->task);
 	if (call->label->is_paired)
-		enter(nesting, *link, call);
+		enter(nesting, thread, call);
 	else
-		leave(nesting, *link, *call);
-	if (!(*link)->calls.count)
-		forget_thread(nesting, link);
+		leave(nesting, thread, *call);
+	if (!thread->calls.count)
+		forget_thread(nesting, thread);
 }
 
 void ktrace_nesting_free(struct ktrace_nesting *nesting)
 {
+	ktrace_roster_free(&nesting->threads);
 	free_spare(nesting);
 }

@@ -3,6 +3,7 @@
 #ifndef KTRACE_OUTPUT_NESTING_H
 #define KTRACE_OUTPUT_NESTING_H
 
+#include "base/roster.h"
 #include "events/event.h"
 
 /* An event that outlives its record. Its task, arguments and stack are not in @call. */
@@ -29,13 +30,16 @@ struct ktrace_open_call {
 };
 
 struct ktrace_thread {
-	struct ktrace_thread *next;
-	uint64_t key;
+	struct ktrace_listed listed;		     /* first */
 	KTRACE_ARRAY(struct ktrace_open_call) calls; /* outermost first */
 	void *private;
 };
 
-#define KTRACE_NESTING_BUCKETS 1024
+/* Each CPU has an idle task, and all are number 0. */
+static inline uint64_t ktrace_thread_key(const struct ktrace_task_name *task)
+{
+	return task->tid ?: ~(uint64_t)task->cpu;
+}
 
 /* Starts out zeroed, but for the functions. While one runs, its call is not on the stack. */
 struct ktrace_nesting {
@@ -49,7 +53,8 @@ struct ktrace_nesting {
 	void (*leave)(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 		      struct ktrace_open_call *open, const struct ktrace_call *call);
 	uint64_t now; /* the time of the latest event */
-	struct ktrace_thread *buckets[KTRACE_NESTING_BUCKETS], *spare;
+	struct ktrace_roster threads;
+	struct ktrace_thread *spare;
 };
 
 /* A loss ends all calls, since any of their returns may be in it. */

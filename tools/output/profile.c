@@ -53,10 +53,11 @@ static void count_stack(struct ktrace_profile *profile, const struct ktrace_call
 {
 	const struct ktrace_label *label = call->label;
 	uint32_t path = path_of_task(profile, call->task);
-	
+
 	for (size_t i = call->frame_count; i--;)
 		path = descend(profile, path, call->frames[i], function_length(call->frames[i]));
-	if (!ktrace_label_is_timer(label) && strcmp(profile->paths.items[path].name, label->name) != 0)
+	if (!ktrace_label_is_timer(label) &&
+	    strcmp(profile->paths.items[path].name, label->name) != 0)
 		path = descend(profile, path, label->name, strlen(label->name));
 	profile->paths.items[path].own++;
 }
@@ -68,7 +69,8 @@ static void count_latency(struct ktrace_profile *profile, const struct ktrace_ca
 
 	if (!ktrace_label_returns(call->label) || call->missing & KTRACE_RECORD_NO_DURATION)
 		return;
-	latencies = *ktrace_array_reach(&profile->latencies, index) ?: ktrace_calloc(1, sizeof(*latencies));
+	latencies = *ktrace_array_reach(&profile->latencies, index)
+			    ?: ktrace_calloc(1, sizeof(*latencies));
 	profile->latencies.items[index] = latencies;
 	latencies->label = call->label;
 	latencies->count++;
@@ -96,7 +98,7 @@ static void leave(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 
 	if (call)
 		count_latency(profile, call);
-	if (profile->has_stacks )
+	if (profile->has_stacks)
 		return;
 	if (profile->weighs_time) {
 		if (!open || !call)

@@ -11,6 +11,9 @@
 #ifndef KTRACE_OUTPUT_STRACE_H
 #define KTRACE_OUTPUT_STRACE_H
 
+#include <sys/queue.h>
+
+#include "base/roster.h"
 #include "output/printer.h"
 #include "output/summary.h"
 #include "symbols/unwinder.h"
@@ -77,7 +80,12 @@ struct ktrace_postponed {
 	uint64_t words[64];
 };
 
-#define KTRACE_STRACE_BUCKETS 1024
+/* A flush and a loss each concern only the tasks that have stirred since the last one. */
+enum ktrace_since {
+	KTRACE_SINCE_FLUSH,
+	KTRACE_SINCE_LOSS,
+	KTRACE_SINCES
+};
 
 /* Starts out zeroed, but for the fields down to the sink's format and descriptor. */
 struct ktrace_strace {
@@ -90,11 +98,10 @@ struct ktrace_strace {
 	const char *(*name_pid)(pid_t pid);
 	struct ktrace_sink sink;
 
-	struct ktrace_traced *buckets[KTRACE_STRACE_BUCKETS];
-	struct ktrace_traced
-		*usual; /* the last to make a record, if its next call can go quickly */
+	struct ktrace_roster tasks; /* by tid */
+	TAILQ_HEAD(, ktrace_traced) stirred[KTRACE_SINCES];
+	struct ktrace_traced *usual; /* made the last record, and its next call can go quickly */
 	struct ktrace_postponed entry;
-	size_t task_count;
 	bool has_held;
 	uint64_t last_time;
 	struct ktrace_text text;

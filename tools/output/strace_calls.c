@@ -131,6 +131,7 @@ void ktrace_strace_presume(struct ktrace_strace *strace, const struct ktrace_ado
 	meant = ktrace_syscall_subcall(syscall, adopted->slots[0]) ?: syscall;
 	if (!(strace->style->wishes.manners[meant->index] & KTRACE_TRACED))
 		return;
+	ktrace_traced_stir(task);
 	memcpy(task->slots, adopted->slots, sizeof(task->slots));
 	task->entered = time;
 	task->view.entry =

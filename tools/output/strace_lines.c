@@ -127,7 +127,7 @@ void ktrace_line_begin(struct ktrace_traced *task, struct ktrace_text *text, uin
 	int digits = task->is_compat ? 8 : 16;
 
 	ktrace_text_cut(text, 0);
-	if (style->prefix > KTRACE_PREFIX_IF_MANY || (style->prefix && strace->task_count > 1))
+	if (style->prefix > KTRACE_PREFIX_IF_MANY || (style->prefix && strace->tasks.count > 1))
 		put_pid(task, text, style->prefix != KTRACE_PREFIX_COLUMN);
 	if (style->wishes.times)
 		put_times(strace, text, time);

@@ -5,7 +5,8 @@
 
 static void put_escaped(struct ktrace_text *text, const char *string, bool is_json)
 {
-	ktrace_text_escaped(text, string, strlen(string), is_json ? KTRACE_ESCAPE_JSON : KTRACE_ESCAPE_TEXT);
+	ktrace_text_escaped(text, string, strlen(string),
+			    is_json ? KTRACE_ESCAPE_JSON : KTRACE_ESCAPE_TEXT);
 }
 
 static void put_frame(struct ktrace_text *text, const struct ktrace_user_frame *frame, bool is_json)

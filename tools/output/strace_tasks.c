@@ -1,34 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The traced tasks, and what happens to them between their calls. */
-#include <signal.h>
-#include <stdio.h>
-#include <sys/wait.h>
+/* The set of traced tasks, and what is done to all of them at once. */
 #include <unistd.h>
 
 #include "output/traced.h"
-#include "program/builder.h"
 
 #define HOLD_MS 20
 #define NS_PER_MS 1000000
 
-/* The body may free the task. */
-#define for_each_task(task, strace)                                                     \
-	for (size_t bucket = 0; bucket < KTRACE_STRACE_BUCKETS; bucket++)               \
-		for (struct ktrace_traced * after, *(task) = (strace)->buckets[bucket]; \
-		     (task) && (after = (task)->next, true); (task) = after)
-
-static struct ktrace_traced **link_to(struct ktrace_strace *strace, uint32_t tid)
-{
-	struct ktrace_traced **link = &strace->buckets[tid % KTRACE_STRACE_BUCKETS];
-
-	while (*link && (*link)->name.tid != tid)
-		link = &(*link)->next;
-	return link;
-}
-
 struct ktrace_traced *ktrace_traced_find(struct ktrace_strace *strace, pid_t tid)
 {
-	return *link_to(strace, tid);
+	struct ktrace_listed *listed = ktrace_roster_find(&strace->tasks, (uint32_t)tid);
+
+	return listed ? ktrace_traced_of(listed) : NULL;
+}
+
+void ktrace_traced_stir(struct ktrace_traced *task)
+{
+	for (int since = 0; since < KTRACE_SINCES; since++) {
+		if (task->has_stirred[since])
+			continue;
+		if (TAILQ_EMPTY(&task->strace->stirred[since]))
+			TAILQ_INIT(&task->strace->stirred[since]);
+		TAILQ_INSERT_TAIL(&task->strace->stirred[since], task, stirred[since]);
+		task->has_stirred[since] = true;
+	}
+}
+
+static void dequeue(struct ktrace_traced *task, enum ktrace_since since)
+{
+	if (task->has_stirred[since])
+		TAILQ_REMOVE(&task->strace->stirred[since], task, stirred[since]);
+	task->has_stirred[since] = false;
+	task->is_up_to_date = false;
 }
 
 static const char *name_pid(struct ktrace_view *view, int pid)
@@ -65,14 +68,11 @@ static void flush_sink(struct ktrace_strace *strace, struct ktrace_sink *sink)
 		strace->sink.printer.writer.error ?: sink->printer.writer.error;
 }
 
-static struct ktrace_traced *find_or_add(struct ktrace_strace *strace,
-					 const struct ktrace_task_name *name)
+static struct ktrace_traced *add_task(struct ktrace_strace *strace,
+				      const struct ktrace_task_name *name)
 {
-	struct ktrace_traced **link = link_to(strace, name->tid), *task = *link;
+	struct ktrace_traced *task = ktrace_calloc(1, sizeof(*task));
 
-	if (task)
-		return task;
-	task = *link = ktrace_calloc(1, sizeof(*task));
 	task->strace = strace;
 	task->name = *name;
 	task->sink = open_sink(strace, name->tid);
@@ -80,37 +80,60 @@ static struct ktrace_traced *find_or_add(struct ktrace_strace *strace,
 					   .text = &task->line,
 					   .name_pid = name_pid,
 					   .marks = strace->style->is_json };
-	strace->task_count++;
+	ktrace_roster_add(&strace->tasks, &task->listed, name->tid);
+	return task;
+}
+
+struct ktrace_traced *ktrace_traced_mention(struct ktrace_strace *strace,
+					    const struct ktrace_task_name *name)
+{
+	struct ktrace_traced *task =
+		ktrace_traced_find(strace, name->tid) ?: add_task(strace, name);
+
+	ktrace_traced_stir(task);
 	return task;
 }
 
 struct ktrace_traced *ktrace_traced_get(struct ktrace_strace *strace,
 					const struct ktrace_task_name *name)
 {
-	struct ktrace_traced *task = find_or_add(strace, name);
+	struct ktrace_traced *task = ktrace_traced_find(strace, name->tid);
 
+	if (!task || !task->is_up_to_date) {
+		task = ktrace_traced_mention(strace, name);
+		task->is_heard_from = task->is_up_to_date = true;
+	}
 	task->name = *name;
-	task->is_heard_from = true;
 	return task;
+}
+
+void ktrace_traced_rename(struct ktrace_traced *task, const struct ktrace_task_name *name)
+{
+	ktrace_roster_remove(&task->strace->tasks, &task->listed);
+	ktrace_roster_add(&task->strace->tasks, &task->listed, name->tid);
+	task->name = *name;
+	task->prefix_length = 0;
+	ktrace_traced_stir(task);
 }
 
 void ktrace_strace_adopt(struct ktrace_strace *strace, const struct ktrace_task_name *name,
 			 bool announce)
 {
-	bool is_first = !strace->task_count && !announce;
+	bool is_first = !strace->tasks.count && !announce;
 
 	ktrace_strace_settle(strace);
-	find_or_add(strace, name)->is_launching = is_first && strace->launcher;
+	ktrace_traced_mention(strace, name)->is_launching = is_first && strace->launcher;
 	if (announce && !(strace->style->quiet & KTRACE_QUIET_ATTACH))
 		ktrace_strace_tell(strace, "Process %u attached", name->tid);
 }
 
-static void remove_task(struct ktrace_traced *task)
+void ktrace_traced_remove(struct ktrace_traced *task)
 {
 	struct ktrace_strace *strace = task->strace;
 
-	*link_to(strace, task->name.tid) = task->next;
-	strace->task_count--;
+	ktrace_roster_remove(&strace->tasks, &task->listed);
+	for (int since = 0; since < KTRACE_SINCES; since++)
+		dequeue(task, since);
 	if (task->sink != &strace->sink) {
 		flush_sink(strace, task->sink);
 		close(task->sink->printer.writer.fd);
@@ -126,243 +149,17 @@ static void remove_task(struct ktrace_traced *task)
 	free(task);
 }
 
-/* Returns the text to put a notice in, which end_notice() writes. */
-static struct ktrace_text *begin_notice(struct ktrace_traced *task, const char *type, uint64_t time)
+/* An exit that comes next may belong to an entry that is gone. */
+static void take_loss(struct ktrace_strace *strace, uint64_t time)
 {
-	struct ktrace_strace *strace = task->strace;
-
-	if (strace->style->is_json)
-		ktrace_object_begin(task, type, time);
-	else
-		ktrace_line_begin(task, &strace->text, time);
-	return &strace->text;
-}
-
-static void end_notice(struct ktrace_traced *task)
-{
-	struct ktrace_strace *strace = task->strace;
-
-	if (strace->style->is_summary_only)
-		return;
-	if (strace->style->is_json) {
-		ktrace_object_end(task);
-		return;
-	}
-	ktrace_sink_interrupt(task->sink);
-	ktrace_text_literal(&strace->text, "\n");
-	ktrace_sink_write(task->sink, &strace->text, 0);
-}
-
-static bool is_signal_wanted(const struct ktrace_traced *task, int number)
-{
-	return task->strace->style->signals >> (number - 1) % 64 & 1;
-}
-
-/* Begins a notice that names a signal: in text after @words, and in JSON as a member. */
-static struct ktrace_text *begin_signal(struct ktrace_traced *task, const char *type, uint64_t time,
-					const char *words, int number)
-{
-	struct ktrace_text *text = begin_notice(task, type, time);
-	bool is_json = task->strace->style->is_json;
-
-	ktrace_text_string(text, is_json ? ",\"signal\":\"" : words);
-	ktrace_put_signal_name(text, number);
-	ktrace_text_string(text, is_json ? "\"" : " ");
-	return text;
-}
-
-static void put_signal(struct ktrace_traced *task, const struct ktrace_pending_signal *signal)
-{
-	struct ktrace_text *text =
-		begin_signal(task, "signal", signal->time, "--- ", (int)signal->info[0]);
-	struct ktrace_view kept = task->view;
-	struct ktrace_text info = {};
-
-	task->view.text = &info;
-	ktrace_put_kernel_siginfo(&task->view, signal->info);
-	task->view = kept;
-	if (task->strace->style->is_json) {
-		ktrace_object_string(task, "info", info.start, ktrace_text_length(&info));
-	} else {
-		ktrace_text_add(text, info.start, ktrace_text_length(&info));
-		ktrace_text_literal(text, " ---");
-	}
-	ktrace_text_free(&info);
-	end_notice(task);
-}
-
-void ktrace_traced_release_signals(struct ktrace_traced *task)
-{
-	ktrace_array_for_each(signal, &task->signals)
-		if (is_signal_wanted(task, (int)signal->info[0]))
-			put_signal(task, signal);
-	task->signals.count = 0;
-}
-
-static void take_signal(struct ktrace_traced *task, const struct ktrace_event *event,
-			bool is_delivered)
-{
-	struct ktrace_strace *strace = task->strace;
-	struct ktrace_pending_signal *signal;
-	siginfo_t info;
-
-	memcpy(&info, event->words + 2, sizeof(signal->info));
-	if (info.si_signo == SIGCONT && task->is_launching && info.si_pid == strace->launcher)
-		return;
-	signal = ktrace_array_add(&task->signals);
-	signal->time = event->time;
-	memcpy(signal->info, &info, sizeof(signal->info));
-	if (is_delivered || !task->call || ktrace_text_length(&task->exit)) {
-		ktrace_traced_release(task);
-	} else {
-		task->held_since = task->held_since ?: event->time;
-		strace->has_held = true;
-	}
-}
-
-static void take_stop(struct ktrace_traced *task, int number, uint64_t time)
-{
-	struct ktrace_text *text;
-
-	ktrace_traced_release(task);
-	if (task->is_launching || !is_signal_wanted(task, number))
-		return;
-	text = begin_signal(task, "stop", time, "--- stopped by ", number);
-	if (!task->strace->style->is_json)
-		ktrace_text_literal(text, "---");
-	end_notice(task);
-}
-
-static void bury(struct ktrace_traced *task, int status, uint64_t time)
-{
-	const struct ktrace_strace_style *style = task->strace->style;
-	struct ktrace_text *text;
-
-	task->address = 0;
-	if (WIFSIGNALED(status) && is_signal_wanted(task, WTERMSIG(status))) {
-		text = begin_signal(task, "exit", time, "+++ killed by ", WTERMSIG(status));
-		if (!style->is_json)
-			ktrace_text_string(text, WCOREDUMP(status) ? "(core dumped) +++" : "+++");
-		end_notice(task);
-	} else if (WIFEXITED(status) && !(style->quiet & KTRACE_QUIET_EXIT)) {
-		ktrace_text_printf(begin_notice(task, "exit", time),
-				   style->is_json ? ",\"status\":%d" : "+++ exited with %d +++",
-				   WEXITSTATUS(status));
-		end_notice(task);
-	}
-	remove_task(task);
-}
-
-/* A leader's status is its process's, so it is told last. */
-static void take_exit(struct ktrace_traced *task, int status, bool is_last, uint64_t time)
-{
-	struct ktrace_traced *leader = ktrace_traced_find(task->strace, task->name.pid);
-
-	ktrace_traced_abandon(task, KTRACE_STATUS_UNFINISHED, time);
-	ktrace_traced_release(task);
-	if (task == leader && !is_last) {
-		task->is_zombie = true;
-		task->status = status;
-		return;
-	}
-	if (task == leader)
-		leader = NULL;
-	bury(task, status, time);
-	if (is_last && leader && leader->is_zombie)
-		bury(leader, status, time);
-}
-
-/* The one thread of a process that has outlived its leader in an exec. */
-static struct ktrace_traced *find_survivor(const struct ktrace_traced *leader)
-{
-	struct ktrace_traced *survivor = NULL;
-
-	for_each_task(task, leader->strace)
-		if (task->name.pid == leader->name.pid && task != leader &&
-		    (!survivor || task->call))
-			survivor = task;
-	return survivor;
-}
-
-/* The thread goes on under the leader's id, and in the leader's output. */
-static void supersede(struct ktrace_traced *thread, struct ktrace_traced *leader, uint64_t time)
-{
-	struct ktrace_strace *strace = thread->strace;
-	struct ktrace_task_name name = leader->name;
-	struct ktrace_sink *sink = thread->sink;
-	char reason[64];
-
-	snprintf(reason, sizeof(reason), " <pid changed to %u ...>\n", name.tid);
-	if (sink->open == thread)
-		ktrace_sink_break(sink, reason);
-	if (!(strace->style->quiet & KTRACE_QUIET_SUPERSEDED)) {
-		ktrace_text_printf(begin_notice(leader, "superseded", time),
-				   strace->style->is_json
-					   ? ",\"by\":%u"
-					   : "+++ superseded by execve in pid %u +++",
-				   thread->name.tid);
-		end_notice(leader);
-	}
-	thread->sink = leader->sink;
-	leader->sink = sink;
-	remove_task(leader);
-	*link_to(strace, thread->name.tid) = thread->next;
-	thread->name = name;
-	thread->prefix_length = 0;
-	thread->next = NULL;
-	*link_to(strace, name.tid) = thread;
-}
-
-static void take_exec(struct ktrace_traced *task, const struct ktrace_syscall_site *site,
-		      const struct ktrace_event *event)
-{
-	struct ktrace_traced *thread = event->words[2] ? find_survivor(task) : NULL;
-	const uint64_t *words = event->words + site->words;
-
-	task->is_launching = false;
-	if (event->word_count > site->words) {
-		const struct ktrace_field *name = ktrace_field_take(&words);
-		const struct ktrace_field *strings = ktrace_field_take(&words);
-		char *filename = ktrace_format("%.*s", (int)name->size, (const char *)(name + 1));
-
-		ktrace_traced_exec(thread ?: task,
-				   &(struct ktrace_image){
-					   filename, (const char *)(strings + 1),
-					   (const char *)(strings + 1) + strings->size,
-					   event->words[5], event->words[6], event->words[4] });
-		free(filename);
-	}
-	if (thread)
-		supersede(thread, task, event->time);
-}
-
-void ktrace_traced_take_event(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
-			      const struct ktrace_event *event)
-{
-	const uint64_t *words = event->words;
-	struct ktrace_task_name name = { .tid = words[0],
-					 .pid = words[1],
-					 .cpu = event->task->cpu };
 	struct ktrace_traced *task;
 
-	if (site->event == KTRACE_TASK_FORK) {
-		memcpy(name.comm, event->task->comm, sizeof(name.comm));
-		ktrace_strace_adopt(strace, &name, true);
-		ktrace_traced_find(strace, name.tid)->is_compat =
-			(ktrace_traced_find(strace, event->task->tid) ?: find_or_add(strace, &name))
-				->is_compat;
-		return;
+	while ((task = TAILQ_FIRST(&strace->stirred[KTRACE_SINCE_LOSS]))) {
+		ktrace_traced_release(task);
+		ktrace_traced_abandon(task, KTRACE_STATUS_UNAVAILABLE, time);
+		ktrace_traced_stir(task);
+		dequeue(task, KTRACE_SINCE_LOSS);
 	}
-	task = name.tid == event->task->tid ? ktrace_traced_get(strace, event->task)
-					    : find_or_add(strace, &name);
-	if (site->event == KTRACE_TASK_EXEC)
-		take_exec(task, site, event);
-	else if (site->event == KTRACE_TASK_EXIT)
-		take_exit(task, words[2], words[3], event->time);
-	else if (site->event == KTRACE_TASK_STOP)
-		take_stop(task, words[2], event->time);
-	else
-		take_signal(task, event, site->event == KTRACE_TASK_SIGNAL);
 }
 
 void ktrace_strace_take_other(struct ktrace_strace *strace, const struct ktrace_call *call)
@@ -370,31 +167,30 @@ void ktrace_strace_take_other(struct ktrace_strace *strace, const struct ktrace_
 	struct ktrace_sink *sink = &strace->sink;
 
 	ktrace_strace_settle(strace);
-	if (call->label) {
+	if (call->label)
 		sink = ktrace_traced_get(strace, call->task)->sink;
-	} else {
-		/* An exit that comes next may belong to an entry that is gone. */
-		for_each_task(task, strace) {
-			ktrace_traced_release(task);
-			ktrace_traced_abandon(task, KTRACE_STATUS_UNAVAILABLE, call->time);
-		}
-	}
+	else
+		take_loss(strace, call->time);
 	ktrace_sink_interrupt(sink);
 	ktrace_print_call(&sink->printer, call);
 }
 
 int ktrace_strace_flush(struct ktrace_strace *strace, uint64_t now)
 {
+	struct ktrace_traced *task, *next;
+
 	ktrace_strace_settle(strace);
-	if (strace->has_held || strace->style->is_separate) {
-		strace->has_held = false;
-		for_each_task(task, strace) {
-			if (task->held_since && task->held_since + HOLD_MS * NS_PER_MS <= now)
-				ktrace_traced_release(task);
-			strace->has_held |= task->held_since != 0;
-			if (task->sink != &strace->sink)
-				flush_sink(strace, task->sink);
-		}
+	strace->has_held = false;
+	for (task = TAILQ_FIRST(&strace->stirred[KTRACE_SINCE_FLUSH]); task; task = next) {
+		next = TAILQ_NEXT(task, stirred[KTRACE_SINCE_FLUSH]);
+		if (task->held_since && task->held_since + HOLD_MS * NS_PER_MS <= now)
+			ktrace_traced_release(task);
+		if (task->sink != &strace->sink)
+			flush_sink(strace, task->sink);
+		if (task->held_since)
+			strace->has_held = true;
+		else
+			dequeue(task, KTRACE_SINCE_FLUSH);
 	}
 	flush_sink(strace, &strace->sink);
 	return strace->has_held ? HOLD_MS : -1;
@@ -405,24 +201,27 @@ void ktrace_strace_finish(struct ktrace_strace *strace, uint64_t now)
 	const struct ktrace_strace_style *style = strace->style;
 
 	ktrace_strace_settle(strace);
-	for_each_task(task, strace) {
+	ktrace_roster_for_each(listed, &strace->tasks) {
+		struct ktrace_traced *task = ktrace_traced_of(listed);
+
 		ktrace_traced_release(task);
 		ktrace_traced_abandon(task, KTRACE_STATUS_DETACHED, now);
 		if (task->is_zombie) {
-			bury(task, task->status, now);
+			ktrace_traced_bury(task, task->status, now);
 			continue;
 		}
 		if (!(style->quiet & KTRACE_QUIET_ATTACH) && !style->wishes.tally_in_kernel)
 			ktrace_strace_tell(strace, "Process %u detached", task->name.tid);
-		remove_task(task);
+		ktrace_traced_remove(task);
 	}
 }
 
 void ktrace_strace_free(struct ktrace_strace *strace)
 {
 	strace->sink.open = NULL;
-	for_each_task(task, strace)
-		remove_task(task);
+	ktrace_roster_for_each(listed, &strace->tasks)
+		ktrace_traced_remove(ktrace_traced_of(listed));
+	ktrace_roster_free(&strace->tasks);
 	ktrace_text_free(&strace->text);
 	ktrace_printer_free(&strace->sink.printer);
 }

@@ -13,7 +13,10 @@ struct ktrace_pending_signal {
 struct ktrace_traced {
 	struct ktrace_view view; /* first, for its callbacks */
 	struct ktrace_strace *strace;
-	struct ktrace_traced *next; /* in its bucket */
+	struct ktrace_listed listed;
+	TAILQ_ENTRY(ktrace_traced) stirred[KTRACE_SINCES];
+	bool has_stirred[KTRACE_SINCES];
+	bool is_up_to_date; /* it has been heard from, and is in both queues */
 	struct ktrace_task_name name;
 	struct ktrace_sink *sink;
 	bool is_compat, is_heard_from;
@@ -42,6 +45,22 @@ struct ktrace_traced {
 struct ktrace_traced *ktrace_traced_find(struct ktrace_strace *strace, pid_t tid);
 struct ktrace_traced *ktrace_traced_get(struct ktrace_strace *strace,
 					const struct ktrace_task_name *name);
+/* As the last, for a task that an event is about but not from. */
+struct ktrace_traced *ktrace_traced_mention(struct ktrace_strace *strace,
+					    const struct ktrace_task_name *name);
+/* Any other way to a task that may print, or begin a call, needs this. */
+void ktrace_traced_stir(struct ktrace_traced *task);
+/* Gives it a name whose tid no task has. */
+void ktrace_traced_rename(struct ktrace_traced *task, const struct ktrace_task_name *name);
+void ktrace_traced_remove(struct ktrace_traced *task);
+
+static inline struct ktrace_traced *ktrace_traced_of(struct ktrace_listed *listed)
+{
+	return ktrace_container_of(listed, struct ktrace_traced, listed);
+}
+
+/* strace_lives.c */
+void ktrace_traced_bury(struct ktrace_traced *task, int status, uint64_t time);
 void ktrace_traced_take_event(struct ktrace_strace *strace, const struct ktrace_syscall_site *site,
 			      const struct ktrace_event *event);
 void ktrace_traced_release_signals(struct ktrace_traced *task);

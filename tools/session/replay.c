@@ -78,7 +78,8 @@ static int take_site(struct ktrace_replay *replay)
 
 	if (number < 0)
 		return number;
-	if (*ktrace_array_reach(&replay->sites, (size_t)number) || ktrace_stream_label(stream, number))
+	if (*ktrace_array_reach(&replay->sites, (size_t)number) ||
+	    ktrace_stream_label(stream, number))
 		return ktrace_fail(-EBADMSG, "site %d is described twice", number);
 	replay->sites.items[number] = site;
 	if (site->syscall)

@@ -83,8 +83,7 @@ static int attach(struct ktrace_trace *trace)
 
 static int open_task_output(struct ktrace_strace *strace, pid_t tid)
 {
-	const struct stracing *stracing =
-		ktrace_container_of(strace, struct stracing, strace);
+	const struct stracing *stracing = ktrace_container_of(strace, struct stracing, strace);
 	char *path = ktrace_format("%s.%d", stracing->options->trace.output, tid);
 	int fd = ktrace_trace_open_file(path, stracing->options->append);
 
