@@ -98,7 +98,7 @@ static void leave(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 
 	if (call)
 		count_latency(profile, call);
-	if (profile->has_stacks)
+	if (profile->has_stacks || (!open && !call))
 		return;
 	if (profile->weighs_time) {
 		if (!open || !call)
