@@ -61,7 +61,7 @@ static struct track *track_of(struct perfetto *perfetto, const struct ktrace_tas
 	uint32_t tid = task->tid ?: INT32_MAX - task->cpu % TRACKS;
 	struct track *track = &perfetto->tracks[tid % TRACKS];
 
-	if (track->is_named && track->tid == tid &&
+	if (track->is_named && track->tid == tid && track->pid == task->pid &&
 	    !memcmp(track->comm, task->comm, sizeof(track->comm)))
 		return track;
 	if (track->tid != tid)
@@ -107,7 +107,7 @@ static uint64_t start_of(struct track *track, const struct ktrace_call *call)
 static void leave(struct ktrace_nesting *nesting, struct ktrace_thread *thread,
 		  struct ktrace_open_call *open, const struct ktrace_call *call)
 {
-	struct perfetto *perfetto = (void *)((char *)nesting - offsetof(struct perfetto, nesting));
+	struct perfetto *perfetto = ktrace_container_of(nesting, struct perfetto, nesting);
 	const struct ktrace_call *first = open ? &open->entry.call : call;
 	struct track *track = track_of(perfetto, first->task);
 	struct ktrace_writer *writer = begin_event(perfetto);
