@@ -192,6 +192,8 @@ static int serve(struct ktrace_session *session, unsigned int command, unsigned 
 	else if (copy_from_user(&request, user, size))
 		return -EFAULT;
 
+	if (command != KTRACE_IOC_ATTACH && command != KTRACE_IOC_LOAD)
+		ktrace_probes_arm(session);
 	error = dispatch(session, command, &request);
 	/* Some failures have results too. */
 	if (_IOC_DIR(command) & _IOC_READ && copy_to_user(user, &request, size))

@@ -210,10 +210,22 @@ static int arm_probe(struct ktrace_probe *probe)
 		free_probe(probe);
 		session->next_site = first_site;
 	} else {
-		ktrace_sites_arm(&batch);
+		list_splice_tail(&batch, &session->deferred);
+		/* A module could go once the lock is dropped. */
+		if (session->state != KTRACE_STATE_CREATED || !list_empty(&probe->watch))
+			ktrace_sites_arm(&session->deferred);
 	}
 	mutex_unlock(&ktrace_sites_lock);
 	return error;
+}
+
+void ktrace_probes_arm(struct ktrace_session *session)
+{
+	if (list_empty(&session->deferred))
+		return;
+	mutex_lock(&ktrace_sites_lock);
+	ktrace_sites_arm(&session->deferred);
+	mutex_unlock(&ktrace_sites_lock);
 }
 
 /* The per-CPU allocator is slow, so the first of each batch of probes gets the tallies of all. */

@@ -39,6 +39,11 @@ int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *at
 void ktrace_probe_detach(struct ktrace_probe *probe);
 void ktrace_probe_take_misses(struct ktrace_probe *probe);
 
+/*
+ * Patching text costs much the same for one probe as for thousands. So those of a
+ * session that has not started wait for this, which must precede any look at them.
+ */
+void ktrace_probes_arm(struct ktrace_session *session);
 void ktrace_probes_forget_misses(struct ktrace_session *session);
 void ktrace_probes_detach(struct ktrace_session *session);
 void ktrace_probes_free(struct ktrace_session *session);

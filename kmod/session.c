@@ -118,6 +118,7 @@ struct ktrace_session *ktrace_session_create(void)
 	xa_init_flags(&session->probes, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&session->sites, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&session->programs, XA_FLAGS_ACCOUNT);
+	INIT_LIST_HEAD(&session->deferred);
 	INIT_DELAYED_WORK(&session->tick, tick);
 	INIT_WORK(&session->blocked_work, ktrace_blocked_work);
 	ktrace_backlog_init(&session->backlog, &session->rings.waited);

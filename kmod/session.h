@@ -58,6 +58,7 @@ struct ktrace_session {
 
 	struct xarray probes;
 	struct xarray sites;
+	struct list_head deferred; /* sites that ktrace_probes_arm() is still to arm */
 	u32 probe_count;
 	u32 next_site;
 

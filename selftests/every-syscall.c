@@ -2,6 +2,7 @@
 /* Makes each syscall of its ABI once, in a child with no privilege and with bad arguments. */
 #include <err.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,6 +19,13 @@ static void make_call(long number)
 	if (timer_create(CLOCK_MONOTONIC, &event, &timer) ||
 	    timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_sec = 3 }, NULL))
 		err(1, "a timer");
+#ifdef SYS_vfork
+	/* Its child would overwrite the address that syscall() returns to. */
+	if (number == SYS_vfork) {
+		vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork): both only exit */
+		_exit(0);
+	}
+#endif
 	syscall(number, -1L, -1L, -1L, -1L, -1L, -1L);
 	_exit(0);
 }

@@ -30,7 +30,7 @@ build/selftests/compat: selftests/compat.c
 build/selftests/every-syscall32: selftests/every-syscall.c
 build/selftests/compat build/selftests/every-syscall32:
 	@mkdir -p $(@D)
-	$(gcc32) -static $(warnings) $(CFLAGS) -o $@ $^
+	$(gcc32) -static -D_GNU_SOURCE $(warnings) $(CFLAGS) -o $@ $^
 
 selftests: build/selftests/poison-watch.so
 

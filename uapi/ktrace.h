@@ -331,7 +331,8 @@ enum ktrace_task_event {
 /*
  * KTRACE_IOC_ATTACH: adds a probe, which fires while the session runs. A site
  * that cannot be armed does not fail the request: KTRACE_IOC_SITES says what
- * became of each. Privileged.
+ * became of each. Probes that are attached in a row before the start are armed
+ * together, which is far quicker. Privileged.
  *	EOPNOTSUPP  a place needs a KTRACE_FEATURE_* that this kernel lacks
  */
 struct ktrace_attach {

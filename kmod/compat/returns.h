@@ -13,6 +13,9 @@
 
 #include "kmod/compat/kernel.h"
 
+/* Before objpool, all CPUs take a kretprobe's instances from one list, so each gets its own. */
+#define KTRACE_RETURN_POOLS (KTRACE_HAS_OBJPOOL ? 1 : 64)
+
 #ifdef CONFIG_KRETPROBE_ON_RETHOOK
 
 #define ktrace_return_handler_t rethook_handler_t
@@ -39,10 +42,10 @@ static __always_inline void *ktrace_returns_data(struct llist_node *link)
 	return container_of(link, struct kretprobe_instance, node.llist)->data;
 }
 
-static __always_inline bool ktrace_returns_is_from(const struct kretprobe_instance *instance,
-						   const struct kretprobe *pool)
+static __always_inline bool ktrace_returns_go_to(const struct kretprobe_instance *instance,
+						 ktrace_return_handler_t handler)
 {
-	return instance->node.rethook == pool->rh;
+	return rcu_access_pointer(instance->node.rethook->handler) == handler;
 }
 
 #define ktrace_returns_link(instance)  (&(instance)->node.llist)
@@ -83,10 +86,12 @@ static __always_inline void *ktrace_returns_data(struct llist_node *link)
 	return container_of(link, struct kretprobe_instance, llist)->data;
 }
 
-static __always_inline bool ktrace_returns_is_from(const struct kretprobe_instance *instance,
-						   const struct kretprobe *pool)
+static __always_inline bool ktrace_returns_go_to(const struct kretprobe_instance *instance,
+						 ktrace_return_handler_t handler)
 {
-	return instance->rph == pool->rph;
+	const struct kretprobe *pool = rcu_dereference_raw(instance->rph->rp);
+
+	return pool && READ_ONCE(pool->handler) == handler;
 }
 
 #define ktrace_returns_link(instance)  (&(instance)->llist)

@@ -20,23 +20,55 @@ static noinline int anchor(void)
 	return return_frames;
 }
 
-int ktrace_frames_get(struct ktrace_frames *frames)
+bool ktrace_frames_borrow(struct ktrace_frames *frames, struct pt_regs *regs)
 {
-	int error;
+	for (unsigned int step = 1; step <= frames->last_pool; step++)
+		if (ktrace_frames_take(frames, raw_smp_processor_id() + step, regs))
+			return true;
+	return false;
+}
+NOKPROBE_SYMBOL(ktrace_frames_borrow);
 
-	if (!frames->users) {
-		frames->pool = (struct kretprobe){
+static void unregister_pools(struct ktrace_frames *frames, unsigned int count)
+{
+	struct kretprobe *pools[KTRACE_RETURN_POOLS];
+
+	for (unsigned int i = 0; i < count; i++)
+		pools[i] = &frames->pools[i];
+	unregister_kretprobes(pools, count);
+}
+
+static int register_pools(struct ktrace_frames *frames)
+{
+	unsigned int total = ktrace_frames_count();
+	unsigned int count = min_t(unsigned int, KTRACE_RETURN_POOLS,
+				   min(roundup_pow_of_two(nr_cpu_ids), rounddown_pow_of_two(total)));
+
+	for (unsigned int i = 0; i < count; i++) {
+		int error;
+
+		frames->pools[i] = (struct kretprobe){
 			.kp = { .addr = (void *)anchor, .flags = KPROBE_FLAG_DISABLED },
-			.maxactive = ktrace_frames_count(),
+			.maxactive = (total + i) / count,
 			.data_size = frames->frame_bytes,
 		};
-		error = register_kretprobe(&frames->pool);
-		if (error)
+		error = register_kretprobe(&frames->pools[i]);
+		if (error) {
+			unregister_pools(frames, i);
 			return error;
-		ktrace_returns_divert(&frames->pool, frames->handler);
+		}
+		ktrace_returns_divert(&frames->pools[i], frames->handler);
 	}
-	frames->users++;
+	frames->last_pool = count - 1;
 	return 0;
+}
+
+int ktrace_frames_get(struct ktrace_frames *frames)
+{
+	int error = frames->users ? 0 : register_pools(frames);
+
+	frames->users += !error;
+	return error;
 }
 
 /* The sites that took these references are unpublished. */
@@ -47,5 +79,5 @@ void ktrace_frames_put(struct ktrace_frames *frames, unsigned int count)
 		return;
 	/* A handler that has seen one of those sites may be about to push a frame. */
 	synchronize_rcu_expedited();
-	unregister_kretprobe(&frames->pool);
+	unregister_pools(frames, frames->last_pool + 1);
 }

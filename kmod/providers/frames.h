@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Return frames: one pool for the return probes of all sessions, and one for their call graphs.
+ * Return frames: each provider that hooks returns has its own, for all sessions.
  *
  * The kernel can take over a return safely, keeps the unwinder right, and lets a
  * pool go while tasks still hold frames of it. That is exported only as part of
@@ -16,7 +16,8 @@
 #include "kmod/site.h"
 
 struct ktrace_frames {
-	struct kretprobe pool;
+	unsigned int last_pool; /* a mask too */
+	struct kretprobe pools[KTRACE_RETURN_POOLS];
 	ktrace_return_handler_t handler;
 	size_t frame_bytes;
 	unsigned int users;
@@ -24,13 +25,24 @@ struct ktrace_frames {
 
 #define KTRACE_FRAMES(type, on_return) { .handler = on_return, .frame_bytes = sizeof(type) }
 
-/* Hooks the return of the function that @regs has just entered. NULL if no frame is free. */
-static __always_inline void *ktrace_frames_push(struct ktrace_frames *frames, struct pt_regs *regs)
+/* Returns whether the pool at @index, or what it stands for, had a frame. */
+static __always_inline bool ktrace_frames_take(struct ktrace_frames *frames, unsigned int index,
+					       struct pt_regs *regs)
 {
 	struct llist_node *top = ktrace_returns_top();
 
-	ktrace_arch_hook_return(&frames->pool.kp, regs);
-	if (unlikely(ktrace_returns_top() == top))
+	index = KTRACE_RETURN_POOLS > 1 ? index & frames->last_pool : 0;
+	ktrace_arch_hook_return(&frames->pools[index].kp, regs);
+	return ktrace_returns_top() != top;
+}
+
+bool ktrace_frames_borrow(struct ktrace_frames *frames, struct pt_regs *regs);
+
+/* Hooks the return of the function that @regs has just entered. NULL if no frame is free. */
+static __always_inline void *ktrace_frames_push(struct ktrace_frames *frames, struct pt_regs *regs)
+{
+	if (unlikely(!ktrace_frames_take(frames, raw_smp_processor_id(), regs)) &&
+	    !ktrace_frames_borrow(frames, regs))
 		return NULL;
 	return ktrace_returns_data(ktrace_returns_top());
 }
@@ -40,7 +52,7 @@ static __always_inline struct kretprobe_instance *ktrace_frame_instance(const vo
 	return (void *)frame - offsetof(struct kretprobe_instance, data);
 }
 
-/* The current task's frames of one pool, innermost first. NULL is before and after them. */
+/* The current task's frames of one provider, innermost first. NULL is before and after them. */
 static __always_inline void *ktrace_frames_next(const struct ktrace_frames *frames,
 						const void *frame)
 {
@@ -48,8 +60,8 @@ static __always_inline void *ktrace_frames_next(const struct ktrace_frames *fram
 					  ktrace_returns_top();
 
 	for (; link; link = link->next)
-		if (ktrace_returns_is_from(ktrace_frame_instance(ktrace_returns_data(link)),
-					   &frames->pool))
+		if (ktrace_returns_go_to(ktrace_frame_instance(ktrace_returns_data(link)),
+					 frames->handler))
 			return ktrace_returns_data(link);
 	return NULL;
 }

@@ -3,10 +3,12 @@
  * The benchmarks' workload. It prints the nanoseconds that one turn of a loop
  * took in the best of its rounds, which is one that nothing else ran in.
  *
- *	load getppid|files|processes ROUNDS TURNS
+ *	load getppid|files|processes|keys|threads|server ROUNDS TURNS [SIZE]
  */
+#include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,12 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#define STACK_BYTES (1 << 16)
+#define MESSAGE_BYTES 200
+
+static long size = 1;
+static pthread_barrier_t barrier;
 
 static double now(void)
 {
@@ -55,17 +63,104 @@ static void start_processes(long turns)
 	}
 }
 
+/* The first argument takes @size values. */
+static void vary_argument(long turns)
+{
+	while (turns--)
+		syscall(SYS_close, 1000 + turns % size);
+}
+
+static void run_threads(void *(*work)(void *), long turns)
+{
+	pthread_t *threads = calloc(size, sizeof(*threads));
+	pthread_attr_t small;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, STACK_BYTES);
+	pthread_barrier_init(&barrier, NULL, size);
+	for (long i = 0; i < size; i++)
+		if (!threads || pthread_create(&threads[i], &small, work, (void *)(turns / size)))
+			errx(1, "cannot start a thread");
+	for (long i = 0; i < size; i++)
+		pthread_join(threads[i], NULL);
+	free(threads);
+}
+
+static void *yield(void *turns)
+{
+	pthread_barrier_wait(&barrier);
+	for (long i = 0; i < (long)turns; i++)
+		sched_yield();
+	return NULL;
+}
+
+/* Each call comes from another thread than the one before. */
+static void take_turns(long turns)
+{
+	run_threads(yield, turns);
+}
+
+static void *echo(void *listener)
+{
+	int fd = accept((int)(long)listener, NULL, NULL);
+	char message[MESSAGE_BYTES];
+	ssize_t length;
+
+	while ((length = recv(fd, message, sizeof(message), 0)) > 0)
+		send(fd, message, length, 0);
+	close(fd);
+	return NULL;
+}
+
+static void *converse(void *turns)
+{
+	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	long listener = socket(AF_INET, SOCK_STREAM, 0), fd = socket(AF_INET, SOCK_STREAM, 0);
+	char message[MESSAGE_BYTES] = "GET /index.html HTTP/1.1\r\nHost: localhost\r\n\r\n";
+	socklen_t length = sizeof(address);
+	pthread_t server;
+
+	if (bind(listener, &address, length) || listen(listener, 1) ||
+	    getsockname(listener, &address, &length) ||
+	    pthread_create(&server, NULL, echo, (void *)listener) || connect(fd, &address, length))
+		err(1, "loopback");
+	for (long i = 0; i < (long)turns; i++)
+		if (send(fd, message, sizeof(message), 0) < 0 ||
+		    recv(fd, message, sizeof(message), MSG_WAITALL) < 0)
+			err(1, "loopback");
+	close(fd);
+	pthread_join(server, NULL);
+	close(listener);
+	return NULL;
+}
+
+/* Each of @size clients has a thread that serves it. */
+static void serve(long turns)
+{
+	run_threads(converse, turns);
+}
+
+static const struct {
+	const char *name;
+	void (*work)(long turns);
+} loads[] = {
+	{ "getppid", ask_for_parent }, { "files", use_files },	  { "processes", start_processes },
+	{ "keys", vary_argument },     { "threads", take_turns }, { "server", serve },
+};
+
 int main(int argc, char **argv)
 {
+	void (*work)(long turns) = NULL;
 	double best = 1e30;
-	void (*work)(long turns);
 	long turns;
 
-	if (argc != 4)
-		errx(2, "usage: load getppid|files|processes ROUNDS TURNS");
-	work = !strcmp(argv[1], "files")       ? use_files
-	       : !strcmp(argv[1], "processes") ? start_processes
-					       : ask_for_parent;
+	for (size_t i = 0; argc >= 4 && i < sizeof(loads) / sizeof(*loads); i++)
+		if (!strcmp(argv[1], loads[i].name))
+			work = loads[i].work;
+	if (!work)
+		errx(2, "usage: load KIND ROUNDS TURNS [SIZE]");
+	if (argc > 4)
+		size = strtol(argv[4], NULL, 10);
 	turns = strtol(argv[3], NULL, 10);
 	for (long rounds = strtol(argv[2], NULL, 10); rounds--;) {
 		double start = now(), took;

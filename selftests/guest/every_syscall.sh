@@ -15,7 +15,7 @@ hits_in() {
 }
 
 test_functions_count_as_the_tracepoints_do() {
-	local probes tracers=() workload first
+	local probes first
 
 	mapfile -t probes < <(ktrace list 'syscall:*' | sed 's/$/:entry/')
 	cp build/selftests/every-syscall{,32} "$work"

@@ -5,10 +5,14 @@
 #include "base/arch.h"
 #include "output/fields.h"
 
-static char *spell_task(const struct ktrace_task_name *task, const char *comm)
+static char *put_task(char *out, const struct ktrace_task_name *task,
+		      const struct ktrace_piece *comm)
 {
-	return ktrace_format(",\"cpu\":%u,\"pid\":%u,\"tid\":%u,\"comm\":\"%s\"", task->cpu,
-			     task->pid, task->tid, comm);
+	out = ktrace_put_unsigned(ktrace_put_literal(out, ",\"cpu\":"), task->cpu);
+	out = ktrace_put_unsigned(ktrace_put_literal(out, ",\"pid\":"), task->pid);
+	out = ktrace_put_unsigned(ktrace_put_literal(out, ",\"tid\":"), task->tid);
+	out = ktrace_put_piece(ktrace_put_literal(out, ",\"comm\":\""), comm);
+	return ktrace_put_literal(out, "\"");
 }
 
 /* Appends a member to the text at *@object. */
@@ -164,5 +168,5 @@ static void print_summaries(struct ktrace_writer *writer, const struct ktrace_su
 }
 
 const struct ktrace_format ktrace_json_format = {
-	KTRACE_ESCAPE_JSON, spell_task, spell_site, put_call, print_extras, print_summaries,
+	KTRACE_ESCAPE_JSON, put_task, spell_site, put_call, print_extras, print_summaries,
 };

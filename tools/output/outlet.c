@@ -72,9 +72,10 @@ void ktrace_outlet_free(struct ktrace_outlet *outlet)
 	free(outlet);
 }
 
-static char *spell_no_task(const struct ktrace_task_name *task, const char *comm)
+static char *put_no_task(char *out, const struct ktrace_task_name *task,
+			 const struct ktrace_piece *comm)
 {
-	return ktrace_strdup(" ");
+	return ktrace_put_literal(out, " ");
 }
 
 struct ktrace_piece ktrace_call_describe(struct ktrace_printer *scratch,
@@ -86,7 +87,7 @@ struct ktrace_piece ktrace_call_describe(struct ktrace_printer *scratch,
 
 	if (!scratch->format) {
 		format = ktrace_text_format;
-		format.spell_task = spell_no_task;
+		format.put_task = put_no_task;
 		scratch->format = &format;
 		writer->fd = KTRACE_WRITER_MEMORY;
 	}

@@ -16,16 +16,17 @@ static const struct ktrace_piece *task_piece(struct ktrace_printer *printer,
 					     const struct ktrace_task_name *task)
 {
 	__typeof__(&printer->tasks[0]) known = &printer->tasks[task->tid % KTRACE_PRINTER_TASKS];
-	char comm[KTRACE_ESCAPED_BYTES(sizeof(task->comm)) + 1];
+	char text[KTRACE_ESCAPED_BYTES(sizeof(task->comm))];
+	struct ktrace_piece comm = { text };
 
 	if (known->piece.text && !memcmp(&known->name, task, sizeof(*task)))
 		return &known->piece;
-	*ktrace_escape(comm, task->comm, strnlen(task->comm, sizeof(task->comm)),
-		       printer->format->escape) = '\0';
-	free(known->piece.text);
+	comm.length = ktrace_escape(text, task->comm, strnlen(task->comm, sizeof(task->comm)),
+				    printer->format->escape) -
+		      text;
 	known->name = *task;
-	known->piece.text = printer->format->spell_task(task, comm);
-	measure(&known->piece);
+	known->piece.text = known->text;
+	known->piece.length = printer->format->put_task(known->text, task, &comm) - known->text;
 	return &known->piece;
 }
 
@@ -83,8 +84,6 @@ void ktrace_printer_free(struct ktrace_printer *printer)
 		free((*site)->head.text);
 		free(*site);
 	}
-	for (int i = 0; i < KTRACE_PRINTER_TASKS; i++)
-		free(printer->tasks[i].piece.text);
 	free(printer->sites.items);
 	ktrace_writer_free(&printer->writer);
 }

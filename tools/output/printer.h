@@ -23,8 +23,10 @@ struct ktrace_site_pieces {
 
 struct ktrace_format {
 	enum ktrace_escape escape;
-	/* The printer frees the texts of these two, and measures them. @comm is escaped. */
-	char *(*spell_task)(const struct ktrace_task_name *task, const char *comm);
+	/* It has KTRACE_TASK_BYTES. @comm is escaped. */
+	char *(*put_task)(char *out, const struct ktrace_task_name *task,
+			  const struct ktrace_piece *comm);
+	/* The printer measures the texts, and frees them. */
 	void (*spell_site)(struct ktrace_site_pieces *pieces, const struct ktrace_label *label);
 	/* @site is NULL for a loss. */
 	char *(*put_call)(char *out, const struct ktrace_call *call,
@@ -38,6 +40,7 @@ struct ktrace_format {
 extern const struct ktrace_format ktrace_text_format, ktrace_json_format;
 
 #define KTRACE_PRINTER_TASKS 64
+#define KTRACE_TASK_BYTES 256
 
 /* Starts out zeroed, but for the format and the writer's descriptor. */
 struct ktrace_printer {
@@ -47,6 +50,7 @@ struct ktrace_printer {
 	struct {
 		struct ktrace_task_name name;
 		struct ktrace_piece piece;
+		char text[KTRACE_TASK_BYTES];
 	} tasks[KTRACE_PRINTER_TASKS];
 };
 

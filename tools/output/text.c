@@ -5,15 +5,35 @@
 
 #include "base/errors.h"
 #include "output/fields.h"
+#include "syscalls/decode.h"
 
 /* A word of unknown type that is beyond this is more likely an address than a number. */
 #define LARGEST_DECIMAL 0xffffff
 
-static char *spell_task(const struct ktrace_task_name *task, const char *comm)
+#define COMM_COLUMNS 15
+#define PID_COLUMNS 7
+
+static char *put_spaces(char *out, size_t columns, size_t used)
 {
+	return used < columns ? memset(out, ' ', columns - used) + columns - used : out;
+}
+
+static char *put_task(char *out, const struct ktrace_task_name *task,
+		      const struct ktrace_piece *comm)
+{
+	char *pid;
+
+	out = put_spaces(ktrace_put_literal(out, " "), COMM_COLUMNS, comm->length);
+	pid = ktrace_put_literal(ktrace_put_piece(out, comm), " ");
+	out = ktrace_put_unsigned(pid, task->pid);
 	if (task->pid == task->tid)
-		return ktrace_format(" %15s %-7u [%03u] ", comm, task->pid, task->cpu);
-	return ktrace_format(" %15s %u/%u [%03u] ", comm, task->pid, task->tid, task->cpu);
+		out = put_spaces(out, PID_COLUMNS, out - pid);
+	else
+		out = ktrace_put_unsigned(ktrace_put_literal(out, "/"), task->tid);
+	out = ktrace_put_literal(out, " [");
+	out = task->cpu < 1000 ? ktrace_put_digits(out, task->cpu, 3)
+			       : ktrace_put_unsigned(out, task->cpu);
+	return ktrace_put_literal(out, "] ");
 }
 
 static char *take_escaped(char *text)
@@ -99,7 +119,7 @@ static char *put_result(char *out, const struct ktrace_call *call)
 		out = ktrace_put_typed(ktrace_put_literal(out, " "), call->value, type,
 				       label->prototype);
 	if (is_syscall && -call->value - 1 < KTRACE_LARGEST_ERRNO &&
-	    (error = strerrorname_np(-call->value)))
+	    (error = ktrace_errno_name(-call->value)))
 		out = stpcpy(ktrace_put_literal(out, " "), error);
 
 	if (call->missing & KTRACE_RECORD_NO_DURATION)
@@ -160,5 +180,5 @@ static void print_summaries(struct ktrace_writer *writer, const struct ktrace_su
 }
 
 const struct ktrace_format ktrace_text_format = {
-	KTRACE_ESCAPE_TEXT, spell_task, spell_site, put_call, print_extras, print_summaries,
+	KTRACE_ESCAPE_TEXT, put_task, spell_site, put_call, print_extras, print_summaries,
 };

@@ -36,6 +36,7 @@ void ktrace_kernel_free(struct ktrace_kernel *kernel)
 {
 	ktrace_kernel_close_atlases(kernel);
 	ktrace_prototypes_free(&kernel->prototypes);
+	ktrace_stems_free(&kernel->stems);
 	ktrace_kallsyms_free(&kernel->kallsyms);
 }
 
@@ -88,20 +89,31 @@ static bool is_match(const struct search *search, const struct ktrace_symbol *sy
 	return false;
 }
 
+static inline void offer_symbol(struct search *search, const struct ktrace_symbol *symbol)
+{
+	if (!is_match(search, symbol))
+		return;
+	if (ktrace_kallsyms_is_freed(&search->kernel->kallsyms, symbol)) {
+		search->resolution->freed++;
+		return;
+	}
+	*ktrace_array_add(&search->matches) = symbol;
+	++*ktrace_table_at(&search->bearers, symbol->name);
+}
+
 static void find_matches(struct search *search)
 {
 	const struct ktrace_kallsyms *kallsyms = &search->kernel->kallsyms;
+	struct ktrace_stems *stems = &search->kernel->stems;
+	const char *pattern = search->name->pattern;
 
-	ktrace_array_for_each(symbol, &kallsyms->symbols) {
-		if (!is_match(search, symbol))
-			continue;
-		if (ktrace_kallsyms_is_freed(kallsyms, symbol)) {
-			search->resolution->freed++;
-			continue;
-		}
-		*ktrace_array_add(&search->matches) = symbol;
-		++*ktrace_table_at(&search->bearers, symbol->name);
+	if (ktrace_is_glob(pattern) || !ktrace_stems_are_ready(stems, kallsyms)) {
+		ktrace_array_for_each(symbol, &kallsyms->symbols)
+			offer_symbol(search, symbol);
+		return;
 	}
+	for (uint32_t at = ktrace_stems_first(stems, pattern); at; at = stems->next[at - 1])
+		offer_symbol(search, &kallsyms->symbols.items[at - 1]);
 }
 
 void ktrace_resolution_add(struct ktrace_resolution *resolution, struct ktrace_place place,

@@ -8,6 +8,7 @@
 #include "symbols/kallsyms.h"
 #include "symbols/probe_name.h"
 #include "symbols/prototype.h"
+#include "symbols/stems.h"
 #include "symbols/tracepoints.h"
 
 /* What a site records of a function whose prototype is not known. */
@@ -16,6 +17,7 @@
 /* What is known of the running kernel. It starts out zeroed, and is read as needed. */
 struct ktrace_kernel {
 	struct ktrace_kallsyms kallsyms;
+	struct ktrace_stems stems;
 	struct ktrace_prototypes prototypes;
 	KTRACE_ARRAY(struct ktrace_kernel_atlas) atlases;
 	bool wants_plain;      /* a name means its symbol alone */
@@ -33,8 +35,8 @@ struct ktrace_origin {
 	const struct ktrace_user_file *file; /* of a user probe */
 	struct ktrace_user_place *user;
 	uint64_t *functions; /* of a syscall */
-	bool is_copy;	/* it is not that function's own entry */
-	bool is_shared; /* several functions bear the name, so no one prototype is theirs */
+	bool is_copy;	     /* it is not that function's own entry */
+	bool is_shared;	     /* several functions bear the name, so no one prototype is theirs */
 };
 
 struct ktrace_resolution {

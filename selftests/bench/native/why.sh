@@ -28,3 +28,4 @@ for function in drop_sysctl_table do_sys_open; do
 	row "\`why $function\`, indexed, ms" "$mine" "perf probe -D" "$theirs" 0.1
 done
 row "\`why kzalloc\`, inlined in thousands of places, ms" "$(milliseconds ask kzalloc)" - "" 100
+row "\`why kzalloc\`, asked again, ms" "$(median_milliseconds ask kzalloc)" - "" 100
