@@ -82,7 +82,7 @@ need_paths() {
 }
 
 need_ftrace_switch() {
-	if (echo 0 >/proc/sys/kernel/ftrace_enabled) 2>&1 | grep 'not supported'; then
+	if [[ $( (echo 0 >/proc/sys/kernel/ftrace_enabled) 2>&1) == *'not supported'* ]]; then
 		skip "this kernel cannot switch ftrace off"
 	fi
 	echo 1 >/proc/sys/kernel/ftrace_enabled

@@ -22,10 +22,11 @@ test_text_shows_calls_results_and_errors() {
 	expect_status 1 ktrace probe 'syscall:mkdir*' kprobe:vfs_mkdir kretprobe:vfs_mkdir \
 		-- mkdir "$work/new" "$work/new"
 	expect_in "$work/out" '^[0-9]+\.[0-9]{9} +mkdir [0-9]+ +\[[0-9]{3}\] vfs_mkdir\('
-	expect_in "$work/out" 'vfs_mkdir returned 0 <0\.[0-9]{9}>$'
+	# Later kernels return the dentry, and have one more parameter.
+	expect_in "$work/out" 'vfs_mkdir returned (0|0xff[0-9a-f]+) <0\.[0-9]{9}>$'
 	expect_in "$work/out" 'syscall:mkdir(\(|at\(-100, )0x[0-9a-f]+, 511\) = -17 EEXIST <'
 	if has_btf; then
-		expect_in "$work/out" 'struct dentry \*dentry=0xff[0-9a-f]+, umode_t mode=511\)$'
+		expect_in "$work/out" 'struct dentry \*dentry=0xff[0-9a-f]+, umode_t mode=511(, struct delegated_inode [^,]*)?\)$'
 	fi
 }
 
@@ -52,7 +53,7 @@ test_syscalls_have_as_many_arguments_as_the_kernel_says() {
 	local format fields name checked
 
 	build/selftests/syscall-arities >"$work/ours"
-	grep -c field: /sys/kernel/tracing/events/syscalls/sys_enter_*/format >"$work/theirs"
+	grep -cP 'field:(?!__data_loc)' /sys/kernel/tracing/events/syscalls/sys_enter_*/format >"$work/theirs"
 	while IFS=: read -r format fields; do
 		name=${format##*sys_enter_}
 		# Four common fields and the number come first.

@@ -202,6 +202,12 @@ test_kernel_recursion() {
 	plain=$(summary kprobe:drop_sysctl_table+0 .hits)
 	recursive=$(summary kprobe:put_links .hits)
 	((recursive > 0))
+	# In GCC 14's code only the source tells this recursion from a loop, and ktrace must say so.
+	if [[ $(uname -r) == 7.* ]]; then
+		expect_equal "\"unknown\" $plain" "$(summary kprobe:drop_sysctl_table .coverage) $all"
+		expect_in "$work/err" 'a loop may be recursion'
+		return
+	fi
 	expect_equal $((plain + recursive)) "$all"
 }
 

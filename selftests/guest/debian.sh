@@ -28,6 +28,13 @@ test_all_others_start() {
 		# Later kernels have renamed its only function.
 		[[ $script == swapin ]] && ! grep -qw swap_readpage /proc/kallsyms && count=$((count + 1)) &&
 			continue
+		# Its only field has been renamed too, and the error must name it.
+		if [[ $script == runqlen && $(uname -r) == 7.* ]]; then
+			expect_status 1 ktrace run "$path" -c true
+			expect_in "$work/err" "struct cfs_rq has no field 'nr_running'"
+			count=$((count + 1))
+			continue
+		fi
 		expect_status 0 ktrace run "$path" -c true
 		expect_in "$work/out" '^Attaching [0-9]+ probes'
 		# Its functions are inlined or notrace, and no event must not look like no I/O.

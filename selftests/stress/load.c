@@ -23,17 +23,25 @@ __attribute__((noinline)) long load_step(long number)
 	return syscall(SYS_getppid) + number;
 }
 
+static long (*volatile step)(long number) = load_step;
+
+/* It ends in a jump through a pointer. */
+__attribute__((noinline)) long load_relay(long number)
+{
+	return step(number);
+}
+
 static void *take_steps(void *unused)
 {
 	for (long i = 0; i < count; i++)
-		load_step(i);
+		load_relay(i);
 	fixture(FIXTURE_CALL, count);
 	return NULL;
 }
 
 static void step_in_handler(int number)
 {
-	load_step(number);
+	load_relay(number);
 }
 
 static void ignore(int number)
@@ -97,9 +105,9 @@ static _Noreturn void raise_storms(char *program)
 
 int main(int argc, char **argv)
 {
-	const struct sigaction step = { .sa_handler = step_in_handler, .sa_flags = SA_RESTART };
+	const struct sigaction stepping = { .sa_handler = step_in_handler, .sa_flags = SA_RESTART };
 
-	must_sys(sigaction(SIGUSR1, &step, NULL));
+	must_sys(sigaction(SIGUSR1, &stepping, NULL));
 	count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
 	if (argc == 3 && !strcmp(argv[1], "known"))
 		return take_known_steps(argv[0], argv[2]);

@@ -33,6 +33,12 @@ session_syscalls() {
 	expect_equal 0 "$(summary 'syscall:*' .lost)"
 }
 
+session_syscall_entries() {
+	probe_known syscall:getppid:entry syscall:execve:entry syscall:exit_group:entry
+	expect_steps syscall:getppid:entry
+	expect_equal 0 "$(summary syscall:getppid:entry .lost)"
+}
+
 session_tracepoints() {
 	probe_known tracepoint:task:task_rename rawtracepoint:task_rename 'tracepoint:signal:*' \
 		tracepoint:sched:sched_switch profile:hz:19 interval:ms:300
@@ -41,7 +47,8 @@ session_tracepoints() {
 }
 
 session_user() {
-	local probes=("uprobe:$load:load_step" "uretprobe:$load:load_step" "usdt:$load:load:step")
+	local probes=("uprobe:$load:load_step" "uretprobe:$load:load_step" "usdt:$load:load:step"
+		"uretprobe:$load:load_relay")
 
 	probe_known "${probes[@]}"
 	expect_steps "${probes[@]}"
@@ -51,7 +58,7 @@ session_user() {
 session_system() {
 	trace probe --json -b "$buffer" -a kprobe:fixture_target 'kretprobe:cpuhp_*' kretprobe:do_exit \
 		'kprobe:ktrace_visitor:*' 'kretprobe:ktrace_visitor:*' tracepoint:cpuhp:cpuhp_enter \
-		syscall:execve "uretprobe:$load:load_step" profile:hz:7 -- "${known[@]}"
+		syscall:execve "uretprobe:$load:load_"{step,relay} profile:hz:7 -- "${known[@]}"
 	expect_accounts_add_up
 	(($(summary "uretprobe:$load:load_step" .hits) >= steps)) || fail "too few steps"
 }

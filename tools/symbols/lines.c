@@ -24,10 +24,18 @@ static bool ends_with(const char *path, const char *tail)
 	       (length == tail_length || path[length - tail_length - 1] == '/');
 }
 
-/* Either may have more leading folders than the other. */
-static bool matches(const char *path, const char *wanted)
+/* Either may have more leading folders than the other. @path can be relative to @unit's. */
+static bool matches(Dwarf_Die *unit, const char *path, const char *wanted)
 {
-	return path && (ends_with(path, wanted) || (wanted[0] == '/' && ends_with(wanted, path)));
+	char *whole;
+	bool is_match;
+
+	if (!path || !ends_with(wanted, path))
+		return path && ends_with(path, wanted);
+	whole = ktrace_format("%s/%s", ktrace_unit_folder(unit), path);
+	is_match = wanted[0] == '/' || ends_with(whole, wanted);
+	free(whole);
+	return is_match;
 }
 
 static int consider(Dwarf_Die *function, void *context)
@@ -35,7 +43,7 @@ static int consider(Dwarf_Die *function, void *context)
 	struct hunt *hunt = context;
 	struct ktrace_location at = ktrace_unit_declared(&hunt->unit, function);
 
-	if (!matches(at.file, hunt->wanted) || !dwarf_diename(function))
+	if (!matches(&hunt->unit.die, at.file, hunt->wanted) || !dwarf_diename(function))
 		return DWARF_CB_OK;
 	if (hunt->found.file && hunt->found.file != at.file)
 		hunt->rival = at.file;
@@ -55,7 +63,7 @@ static bool includes(Dwarf_Die *unit, const char *wanted)
 	if (dwarf_getsrcfiles(unit, &files, &count))
 		return false;
 	while (count--)
-		if (matches(dwarf_filesrc(files, count, NULL, NULL), wanted))
+		if (matches(unit, dwarf_filesrc(files, count, NULL, NULL), wanted))
 			return true;
 	return false;
 }
@@ -67,7 +75,7 @@ static void search_units(struct hunt *hunt, Dwarf *dwarf, bool included)
 
 	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
 		if (included ? !includes(&die, hunt->wanted)
-			     : !matches(dwarf_diename(&die), hunt->wanted))
+			     : !matches(&die, dwarf_diename(&die), hunt->wanted))
 			continue;
 		ktrace_unit_load(&hunt->unit, &die);
 		dwarf_getfuncs(&die, consider, hunt, 0);

@@ -173,14 +173,24 @@ static const char *syscall_of(const char *function)
 	return function;
 }
 
+static void free_member(struct ktrace_tracepoint_member *member)
+{
+	free(member->name);
+	free(member->type);
+}
+
 /* The module has a syscall's words at hand, at a fraction of what its record would cost. */
 static void locate_in_syscall(struct ktrace_tracepoint *tracepoint)
 {
 	const char *function = strchr(tracepoint->name + strlen("sys_"), '_');
+	__typeof__(tracepoint->members) *members = &tracepoint->members;
 
 	tracepoint->is_exit = !strncmp(tracepoint->name, "sys_exit", 8);
 	tracepoint->syscall = function ? syscall_of(function + 1) : "*";
-	ktrace_array_for_each(member, &tracepoint->members) {
+	/* Recent kernels add copies of user memory to the record, which the words do not have. */
+	while (members->count && members->items[members->count - 1].shape == KTRACE_MEMBER_DYNAMIC)
+		free_member(&members->items[--members->count]);
+	ktrace_array_for_each(member, members) {
 		bool is_number = member->offset < SYSCALL_WORDS;
 
 		member->source =
@@ -245,10 +255,8 @@ void ktrace_tracepoints_free(struct ktrace_tracepoints *tracepoints)
 	ktrace_array_for_each(each, &tracepoints->all) {
 		struct ktrace_tracepoint *tracepoint = *each;
 
-		ktrace_array_for_each(member, &tracepoint->members) {
-			free(member->name);
-			free(member->type);
-		}
+		ktrace_array_for_each(member, &tracepoint->members)
+			free_member(member);
 		free(tracepoint->members.items);
 		free(tracepoint->group);
 		free(tracepoint->name);

@@ -49,7 +49,7 @@ uint64_t ktrace_die_entry(Dwarf_Die *die)
 	return dwarf_ranges(die, 0, &base, &start, &end) > 0 ? start : 0;
 }
 
-static const char *folder_of(Dwarf_Die *unit)
+const char *ktrace_unit_folder(Dwarf_Die *unit)
 {
 	Dwarf_Attribute value;
 
@@ -94,7 +94,7 @@ static const char *file_of(struct ktrace_unit *unit, Dwarf_Die *die, unsigned in
 		return ktrace_intern("");
 	raw = dwarf_filesrc(files, index, NULL, NULL);
 	return value.cu == unit->die.cu ? ktrace_unit_file(unit, raw)
-					: intern_file(folder_of(&owner), raw);
+					: intern_file(ktrace_unit_folder(&owner), raw);
 }
 
 struct ktrace_location ktrace_unit_declared(struct ktrace_unit *unit, Dwarf_Die *die)
@@ -140,7 +140,7 @@ void ktrace_unit_load(struct ktrace_unit *unit, Dwarf_Die *die)
 		return;
 	ktrace_unit_free(unit);
 	dwarf_diecu(die, &unit->die, NULL, NULL);
-	unit->folder = folder_of(&unit->die);
+	unit->folder = ktrace_unit_folder(&unit->die);
 	if (dwarf_getsrclines(&unit->die, &unit->lines, &unit->line_count))
 		unit->line_count = 0;
 	read_producer(unit);

@@ -35,6 +35,8 @@ struct ktrace_unit {
 };
 
 /* Loads the unit of @die, unless it is the one that @unit holds. Start with zeroes. */
+/* Where it was compiled, or "". */
+const char *ktrace_unit_folder(Dwarf_Die *unit);
 void ktrace_unit_load(struct ktrace_unit *unit, Dwarf_Die *die);
 void ktrace_unit_free(struct ktrace_unit *unit);
 

@@ -23,7 +23,13 @@ static const char *const busy_tracepoints[] = {
 	"sched/sched_process_exit", "power/cpu_idle",
 };
 
-static KTRACE_ARRAY(uint64_t) functions, busy_addresses;
+/* The last two are no syscall's, but have the same argument. */
+static const char *const syscall_functions[] = {
+	"__x64_sys_read",  "__x64_sys_write", "__x64_sys_ioctl",	   "__x64_sys_execve",
+	"__x64_sys_close", "__x64_sys_wait4", "arch_do_signal_or_restart", "x64_sys_call",
+};
+
+static KTRACE_ARRAY(uint64_t) functions, busy_addresses, syscall_addresses;
 static glob_t tracepoints;
 static uint64_t victim_entry;
 static int victim_fd;
@@ -44,6 +50,9 @@ static void learn_functions(void)
 		for (size_t i = 0; i < ARRAY_SIZE(busy_functions); i++)
 			if (!strcmp(rest + 3, busy_functions[i]))
 				*ktrace_array_add(&busy_addresses) = address;
+		for (size_t i = 0; i < ARRAY_SIZE(syscall_functions); i++)
+			if (!strcmp(rest + 3, syscall_functions[i]))
+				*ktrace_array_add(&syscall_addresses) = address;
 	}
 	fclose(symbols);
 }
@@ -156,19 +165,38 @@ static void choose_pieces(struct ktrace_place *place)
 		};
 }
 
+static void choose_functions(struct ktrace_place *place)
+{
+	uint32_t count = below(KTRACE_MAX_SYSCALL_FUNCTIONS + 1), first = below(64);
+	uint64_t *addresses = scratch(KTRACE_MAX_SYSCALL_FUNCTIONS * sizeof(*addresses));
+
+	place->functions = (uintptr_t)addresses;
+	place->function_count = count;
+	for (uint32_t i = 0; i < count; i++)
+		addresses[i] =
+			syscall_addresses.count && !one_in(20)
+				? syscall_addresses.items[(first + i) % syscall_addresses.count]
+				: functions.items[below(functions.count)];
+}
+
 static void choose_place(struct ktrace_place *place, enum ktrace_probe_kind kind)
 {
 	if (kind == KTRACE_PROBE_TRACEPOINT && one_in(4)) {
 		place->flags = ONE_OF(KTRACE_PLACE_SYS_ENTER, KTRACE_PLACE_SYS_EXIT);
 		kind = KTRACE_PROBE_SYSCALL;
 	}
+	if (kind == KTRACE_PROBE_SYSCALL_ENTRY && one_in(2))
+		place->flags = KTRACE_PLACE_SYS_ENTER;
 	switch (kind) {
 	case KTRACE_PROBE_SYSCALL_ENTRY:
 	case KTRACE_PROBE_SYSCALL:
 		place->where = ONE_OF(SYS_read, SYS_write, SYS_ioctl, SYS_execve, SYS_exit_group,
 				      SYS_openat, SYS_wait4, SYS_rt_sigreturn, SYS_close,
 				      below(KTRACE_SYSCALL_PLACE(KTRACE_SYSCALL_ABIS, 0)));
-		choose_pieces(place);
+		if (place->flags == KTRACE_PLACE_SYS_ENTER)
+			choose_functions(place);
+		else
+			choose_pieces(place);
 		break;
 	case KTRACE_PROBE_TASK:
 		place->where = below(KTRACE_TASK_EVENTS);
