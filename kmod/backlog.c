@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "kmod/backlog.h"
+#include "kmod/compat/kernel.h"
 #include "kmod/rings.h"
 
 /* Tasks wait while more than this is held, with their data still in their own memory. */
@@ -10,11 +11,31 @@
 /* A task with a signal to take cannot wait, so its record is held regardless, up to this. */
 #define MOST_BYTES SZ_256M
 
+#define TURNS_PER_CPU 32
+
+static void give_turns(struct ktrace_backlog *backlog)
+{
+	wake_up_nr(&backlog->turns, TURNS_PER_CPU * num_online_cpus());
+}
+
+static void give_next_turns(struct work_struct *work)
+{
+	give_turns(container_of(work, struct ktrace_backlog, next_turn.work));
+}
+
+void ktrace_backlog_pass_turn(struct ktrace_backlog *backlog)
+{
+	if (wq_has_sleeper(&backlog->turns))
+		queue_delayed_work(system_dfl_wq, &backlog->next_turn, 1);
+}
+
 void ktrace_backlog_init(struct ktrace_backlog *backlog, struct ktrace_ring *ring)
 {
 	mutex_init(&backlog->lock);
 	INIT_LIST_HEAD(&backlog->records);
 	init_waitqueue_head(&backlog->progress);
+	init_waitqueue_head(&backlog->turns);
+	INIT_DELAYED_WORK(&backlog->next_turn, give_next_turns);
 	backlog->ring = ring;
 }
 
@@ -33,6 +54,7 @@ void ktrace_backlog_destroy(struct ktrace_backlog *backlog)
 {
 	struct ktrace_held *held, *next;
 
+	cancel_delayed_work_sync(&backlog->next_turn);
 	list_for_each_entry_safe(held, next, &backlog->records, list)
 		ktrace_backlog_discard(backlog, held);
 }
@@ -127,6 +149,7 @@ bool ktrace_backlog_pump(struct ktrace_backlog *backlog)
 	left = write_all(backlog);
 	mutex_unlock(&backlog->lock);
 	wake_up_all(&backlog->progress);
+	give_turns(backlog);
 	return left;
 }
 
@@ -165,6 +188,7 @@ void ktrace_backlog_release(struct ktrace_backlog *backlog)
 {
 	WRITE_ONCE(backlog->released, true);
 	wake_up_all(&backlog->progress);
+	wake_up_all(&backlog->turns);
 }
 
 void ktrace_backlog_seal(struct ktrace_backlog *backlog)

@@ -11,6 +11,7 @@
 
 #include <linux/mutex.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 
 #include "kmod/ring.h"
 
@@ -24,6 +25,12 @@ struct ktrace_backlog {
 	bool released; /* nobody is to wait any longer */
 	bool sealed; /* nothing more is taken, so that the counters are final */
 	wait_queue_head_t progress;
+	/*
+	 * Tasks that wait for the reader. They are woken a batch at a time, since
+	 * thousands at once would starve the reader, and all go to sleep again.
+	 */
+	wait_queue_head_t turns;
+	struct delayed_work next_turn;
 };
 
 struct ktrace_held {
@@ -41,6 +48,8 @@ u64 ktrace_backlog_add(struct ktrace_backlog *backlog, struct ktrace_held *held,
 void ktrace_backlog_discard(struct ktrace_backlog *backlog, struct ktrace_held *held);
 void ktrace_backlog_lose(struct ktrace_backlog *backlog, u64 *tally);
 bool ktrace_backlog_pump(struct ktrace_backlog *backlog);
+/* For a task that leaves @turns. */
+void ktrace_backlog_pass_turn(struct ktrace_backlog *backlog);
 void ktrace_backlog_release(struct ktrace_backlog *backlog);
 void ktrace_backlog_seal(struct ktrace_backlog *backlog);
 

@@ -174,10 +174,18 @@ static void catch_up(struct ktrace_session *session, struct ktrace_task *task)
 		xa_erase(&session->spills, index_of(current));
 		mutex_unlock(&session->spills_lock);
 		free_spill(spill);
-	} else if (!wait_event_freezable(backlog->progress, has_caught_up(backlog, spill))) {
-		spill->crowded = NULL;
-		clear_bit(session->slot, &task->behind);
+		return;
 	}
+	if (!has_caught_up(backlog, spill)) {
+		int error = wait_event_freezable_exclusive(backlog->turns,
+							   has_caught_up(backlog, spill));
+
+		ktrace_backlog_pass_turn(backlog);
+		if (error)
+			return;
+	}
+	spill->crowded = NULL;
+	clear_bit(session->slot, &task->behind);
 }
 
 static void in_each_session(struct ktrace_task *task,

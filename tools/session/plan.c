@@ -204,6 +204,9 @@ static int judge(const struct ktrace_live *live, struct ktrace_live_probe *probe
 	tell_skipped(probe, survey);
 	if (survey->armed)
 		probe->resolution.awaits_module = false;
+	/* Its module was unloaded between the search for its functions and the attach. */
+	else if (!survey->skipped && probe->name.module && probe->name.kind <= KTRACE_PROBE_RETURN)
+		probe->resolution.awaits_module = true;
 	if (probe->resolution.awaits_module)
 		ktrace_say("%s: waiting for module %s to be loaded", probe->name.typed,
 			   probe->name.module);

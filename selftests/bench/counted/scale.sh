@@ -17,7 +17,7 @@ count_calls() {
 	local whole
 
 	whole=$(cpu_nanoseconds ktrace probe --plain --json --count -o "$work/trace" \
-		"kprobe:$function" "$@" -- load getppid 5 2000)
+		"kprobe:$function" "$@" -- load getppid 5 2000 2>"$work/err")
 	expect_hits 10000
 	echo $(($(<"$work/out") - $(load getppid 5 2000))) $((whole / 1000000))
 }
