@@ -1,11 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The first process of a guest of selftests/fleet/run. It runs the step that it is given.
+# The work of a guest of selftests/fleet/run. It runs the step that it is given.
 set -euxo pipefail
 trap 'sleep 1; busybox reboot -f' EXIT
 export PATH=/usr/sbin:/usr/bin HOME=/root
-mount -t tracefs tracefs /sys/kernel/tracing
-mount -t securityfs securityfs /sys/kernel/security
+exec &>/dev/console
+mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing
+mountpoint -q /sys/kernel/security || mount -t securityfs securityfs /sys/kernel/security
 grep -F '[integrity]' /sys/kernel/security/lockdown
 
 # fails TEXT COMMAND...
@@ -55,6 +56,25 @@ traces_completely() {
 	rmmod ktrace
 	[[ $(</proc/sys/kernel/tainted) == 4096 ]]
 	modprobe ktrace
+}
+
+runs_as_a_service() {
+	local file=/var/lib/prometheus/node-exporter/folders.prom made=0
+
+	mkdir -p /etc/ktrace "${file%/*}"
+	echo 'kprobe:vfs_mkdir { @made[comm] = count(); }' >/etc/ktrace/folders.bt
+	cp /usr/share/doc/ktrace/examples/ktrace@.service /etc/systemd/system
+	systemctl enable --now ktrace@folders
+	for _ in {1..60}; do
+		made=$((made + 1))
+		mkdir "/run/folder$made"
+		! grep -sE 'made.*"mkdir"\} [1-9]' "$file" || break
+		sleep 1
+	done
+	grep made "$file" || journalctl -u ktrace@folders
+	systemctl stop ktrace@folders
+	((made < 60))
+	[[ ! -e $file && $(systemctl show -P Result ktrace@folders) == success ]]
 }
 
 traces_and_is_purged() {

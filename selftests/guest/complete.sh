@@ -23,22 +23,9 @@ truth() {
 	awk -v name="$1" '$2 == name { print $3 }' "$parameter"
 }
 
-# Uses the index that `make guest-corpus` exported. The kernel that is built from
-# source has no debug package, and must say that it cannot vouch for FUNCTION.
+# The index that `make guest-corpus` exported
 use_kernel_sites() {
 	export KTRACE_DEBUG_PATH=$KTRACE_MODULES
-	[[ ! -e $KTRACE_MODULES/kernel.sites && $KTRACE_MODULES == */debug ]] || return 0
-	expect_status 2 ktrace probe --require-complete "kprobe:$1" -- true
-	expect_in "$work/err" 'coverage is unknown.*no debug info'
-	exit 0
-}
-
-# The kernel that is built from source cannot show its code, and ktrace must say so.
-need_live_code() {
-	[[ ! -e /proc/kcore && $KTRACE_MODULES == */debug ]] || return 0
-	expect_status 2 ktrace dis vfs_read
-	expect_in "$work/err" /proc/kcore
-	exit 0
 }
 
 # Prints what judge.awk reads, for one build of the corpus.
@@ -144,6 +131,10 @@ test_line_probes() {
 	expect_equal "$(truth shape_inner)" "$(summary "$inlined" .hits)"
 	expect_equal "$(truth shape_tail)" "$(summary "$looping" .hits)"
 
+	expect_status 0 ktrace run -c "/bin/sh -c 'echo 1 >$parameter'" \
+		-e "probe module(\"ktrace_corpus\").statement(\"*@shapes.c:${inlined##*:}\") { @ = count() }"
+	expect_in "$work/out" "^@: $(truth shape_inner)\$"
+
 	expect_status 2 ktrace probe kprobe:ktrace_corpus:shapes.c:1 -- true
 	expect_in "$work/err" 'is in no function'
 	expect_status 2 ktrace probe kretprobe:shapes.c:1 -- true
@@ -169,7 +160,6 @@ test_without_debug_info() {
 	expect_status 1 ktrace why shape_constant
 	expect_in "$work/out" 'shape_constant\.constprop\.0'
 
-	need_live_code
 	expect_status 1 ktrace why shape_tail_caller
 	expect_in "$work/out" 'jumps to shape_tail_callee'
 	expect_status 1 ktrace why shape_small
@@ -183,7 +173,7 @@ test_module_that_is_not_loaded() {
 }
 
 test_kernel_inlined_function() {
-	use_kernel_sites do_sys_open
+	use_kernel_sites
 	expect_status 0 ktrace probe --json --require-complete kprobe:do_sys_open syscall:openat -- \
 		bash -c 'for _ in {1..50}; do : </dev/null; done'
 	jq -es '[map(select(.type == "entry").args), map(select(.type == "syscall").args)] |
@@ -194,7 +184,7 @@ test_kernel_inlined_function() {
 test_kernel_recursion() {
 	local all plain recursive
 
-	use_kernel_sites drop_sysctl_table
+	use_kernel_sites
 	# The function calls put_links() exactly when it goes on to call itself.
 	expect_status 0 ktrace probe --json --count -a kprobe:drop_sysctl_table{,+0} \
 		kprobe:put_links -- sh -c 'unshare -n true; sleep 3'
@@ -212,7 +202,7 @@ test_kernel_recursion() {
 }
 
 test_kernel_clone() {
-	use_kernel_sites finish_task_switch
+	use_kernel_sites
 	expect_status 0 ktrace probe --json --count --require-complete kprobe:finish_task_switch -- \
 		sleep 0.1
 	(($(summary kprobe:finish_task_switch .hits) > 0))
@@ -236,7 +226,6 @@ test_kernel_refusals() {
 }
 
 test_dis_shows_probes_and_their_owner() {
-	need_live_code
 	load_corpus
 	expect_status 0 ktrace dis shape_tail
 	expect_in "$work/out" "$(by_arch "ftrace's hook, switched off" "for ftrace's hook")"
@@ -260,7 +249,6 @@ test_dis_shows_probes_and_their_owner() {
 test_dis_shows_a_kprobe_of_tracefs() {
 	local events=/sys/kernel/tracing offset
 
-	need_live_code
 	# A boot image has the original code too, if libdw knows its compression.
 	export KTRACE_DEBUG_PATH=$KTRACE_KERNEL/build:$KTRACE_KERNEL-dbg
 	[[ $(uname -r) != 6.1.* ]] || KTRACE_DEBUG_PATH=$(by_arch "$KTRACE_KERNEL"{,-dbg})

@@ -30,6 +30,8 @@ known pidpersec '/PIDs.sec: @: / { forks += $NF } END { print (forks >= 3) }' 1
 known runqlat '/^\[/ { waits += $3 } END { print (waits >= 3) }' 1
 known setuids '$3 == "workload" { $1 = $2 = ""; print }' \
 	$'  workload 0 setresuid ruid=11 euid=12 suid=13 (0)\n  workload 11 setuid uid=0 (-1)'
+# The function ends in a jump through a pointer, and it is only then that it does its work.
+known sslsnoop '$3 == "python3" { print ($4 > 100), $5, $6 }' '1 -1 SSL_do_handshake'
 known statsnoop '$2 == "workload" && /known/ { print $3, $4 }' $'2 known-missing\n0 known-file'
 known syncsnoop '$3 == "workload" { print $4 }' \
 	$'tracepoint:syscalls:sys_enter_fsync\ntracepoint:syscalls:sys_enter_fdatasync'
@@ -102,6 +104,9 @@ run_workload() {
 	(cd "$work/files" && ../workload "$disk")
 	rm -r "$work/files"
 	losetup --detach "$disk"
+	python3 -ISc 'import ssl
+try: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), False, "a").do_handshake()
+except ssl.SSLWantReadError: pass'
 	HISTFILE=/dev/null bash --norc -i <<<': known' &>/dev/null
 }
 
