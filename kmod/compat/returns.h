@@ -14,7 +14,7 @@
 #include "kmod/compat/kernel.h"
 
 /* Before objpool, all CPUs take a kretprobe's instances from one list, so each gets its own. */
-#define KTRACE_RETURN_POOLS (KTRACE_HAS_OBJPOOL ? 1 : 64)
+#define KTRACE_RETURN_POOLS (KTRACE_HAS_OBJPOOL ? 1U : 64U)
 
 #ifdef CONFIG_KRETPROBE_ON_RETHOOK
 

@@ -22,9 +22,12 @@ static noinline int anchor(void)
 
 bool ktrace_frames_borrow(struct ktrace_frames *frames, struct pt_regs *regs)
 {
-	for (unsigned int step = 1; step <= frames->last_pool; step++)
-		if (ktrace_frames_take(frames, raw_smp_processor_id() + step, regs))
+	for (unsigned int step = 1; step < frames->pool_count; step++) {
+		unsigned int index = (raw_smp_processor_id() + step) % frames->pool_count;
+
+		if (ktrace_frames_take(&frames->pools[index].kp, regs))
 			return true;
+	}
 	return false;
 }
 NOKPROBE_SYMBOL(ktrace_frames_borrow);
@@ -36,14 +39,19 @@ static void unregister_pools(struct ktrace_frames *frames, unsigned int count)
 	for (unsigned int i = 0; i < count; i++)
 		pools[i] = &frames->pools[i];
 	unregister_kretprobes(pools, count);
+	free_percpu(frames->own);
 }
 
 static int register_pools(struct ktrace_frames *frames)
 {
-	unsigned int total = ktrace_frames_count();
-	unsigned int count = min_t(unsigned int, KTRACE_RETURN_POOLS,
-				   min(roundup_pow_of_two(nr_cpu_ids), rounddown_pow_of_two(total)));
+	unsigned int total = ktrace_frames_count(), cpu;
+	unsigned int count = min3(total, nr_cpu_ids, KTRACE_RETURN_POOLS);
 
+	frames->own = alloc_percpu(struct kprobe *);
+	if (!frames->own)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		*per_cpu_ptr(frames->own, cpu) = &frames->pools[cpu % count].kp;
 	for (unsigned int i = 0; i < count; i++) {
 		int error;
 
@@ -59,7 +67,7 @@ static int register_pools(struct ktrace_frames *frames)
 		}
 		ktrace_returns_divert(&frames->pools[i], frames->handler);
 	}
-	frames->last_pool = count - 1;
+	frames->pool_count = count;
 	return 0;
 }
 
@@ -79,5 +87,5 @@ void ktrace_frames_put(struct ktrace_frames *frames, unsigned int count)
 		return;
 	/* A handler that has seen one of those sites may be about to push a frame. */
 	synchronize_rcu_expedited();
-	unregister_pools(frames, frames->last_pool + 1);
+	unregister_pools(frames, frames->pool_count);
 }

@@ -16,7 +16,8 @@
 #include "kmod/site.h"
 
 struct ktrace_frames {
-	unsigned int last_pool; /* a mask too */
+	struct kprobe *__percpu *own; /* that of one of the @pools */
+	unsigned int pool_count;
 	struct kretprobe pools[KTRACE_RETURN_POOLS];
 	ktrace_return_handler_t handler;
 	size_t frame_bytes;
@@ -25,14 +26,12 @@ struct ktrace_frames {
 
 #define KTRACE_FRAMES(type, on_return) { .handler = on_return, .frame_bytes = sizeof(type) }
 
-/* Returns whether the pool at @index, or what it stands for, had a frame. */
-static __always_inline bool ktrace_frames_take(struct ktrace_frames *frames, unsigned int index,
-					       struct pt_regs *regs)
+/* Returns whether @pool had a frame. */
+static __always_inline bool ktrace_frames_take(struct kprobe *pool, struct pt_regs *regs)
 {
 	struct llist_node *top = ktrace_returns_top();
 
-	index = KTRACE_RETURN_POOLS > 1 ? index & frames->last_pool : 0;
-	ktrace_arch_hook_return(&frames->pools[index].kp, regs);
+	ktrace_arch_hook_return(pool, regs);
 	return ktrace_returns_top() != top;
 }
 
@@ -41,7 +40,7 @@ bool ktrace_frames_borrow(struct ktrace_frames *frames, struct pt_regs *regs);
 /* Hooks the return of the function that @regs has just entered. NULL if no frame is free. */
 static __always_inline void *ktrace_frames_push(struct ktrace_frames *frames, struct pt_regs *regs)
 {
-	if (unlikely(!ktrace_frames_take(frames, raw_smp_processor_id(), regs)) &&
+	if (unlikely(!ktrace_frames_take(raw_cpu_read(*frames->own), regs)) &&
 	    !ktrace_frames_borrow(frames, regs))
 		return NULL;
 	return ktrace_returns_data(ktrace_returns_top());

@@ -197,16 +197,17 @@ static __always_inline void enter_task(struct ktrace_task *task, struct pt_regs 
 		return enter_in_full(task, regs, number);
 
 	task->call.sessions = sessions;
-	if (exit || entry)
-		ktrace_syscall_save(task, regs, KTRACE_SYSCALL_NATIVE, number);
 	if (exit && exit->session_bit & sessions) {
+		ktrace_syscall_save(task, regs, KTRACE_SYSCALL_NATIVE, number);
 		task->call_sites = &exits[place];
 		task->call.newest = ktrace_hit_await(exit, 0);
-	}
-	if (entry && entry->session_bit & sessions)
-		return enter_at(task, regs, entry);
-	if (exit)
+		if (entry && entry->session_bit & sessions)
+			return enter_at(task, regs, entry);
 		task->call.ticks = ktrace_arch_ticks();
+	} else if (entry && entry->session_bit & sessions) {
+		ktrace_syscall_save(task, regs, KTRACE_SYSCALL_NATIVE, number);
+		return enter_at(task, regs, entry);
+	}
 	preempt_enable_notrace();
 }
 
