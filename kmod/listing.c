@@ -16,10 +16,9 @@ static struct dentry *folder;
 static void show_session(struct seq_file *file, struct ktrace_session *session)
 {
 	struct ktrace_site *site;
-	unsigned long id;
 
 	mutex_lock(&ktrace_sites_lock);
-	xa_for_each(&session->sites, id, site)
+	for (u32 id = KTRACE_FIRST_SITE; (site = ktrace_site_find(session, id)); id++)
 		if (site->state == KTRACE_SITE_ARMED)
 			seq_printf(file, "%lx %u %u %d\n",
 				   ktrace_kind_is_syscall(site->kind) ? site->address : site->hook,

@@ -11,6 +11,7 @@
 #include "kmod/programs.h"
 
 #define TALLY_BATCH 16
+#define FEWEST_SITES 512
 
 static LIST_HEAD(watchers);
 
@@ -54,12 +55,39 @@ void ktrace_providers_renew(void)
 
 static void free_site(struct ktrace_site *site)
 {
-	xa_erase(&site->probe->session->sites, site->id);
 	list_del(&site->sibling);
 	if (!site->probe->places[site->place].module)
 		return;
 	kfree(site->symbol);
 	kfree(site);
+}
+
+struct ktrace_site *ktrace_site_find(const struct ktrace_session *session, u64 id)
+{
+	u64 index = id - KTRACE_FIRST_SITE;
+
+	lockdep_assert_held(&ktrace_sites_lock);
+	if (index >= session->site_count)
+		return NULL;
+	return session->sites[array_index_nospec(index, session->site_count)];
+}
+
+static bool grow_sites(struct ktrace_session *session)
+{
+	u32 room = clamp_t(u32, 2 * session->site_room, FEWEST_SITES, KTRACE_MAX_SITES);
+	struct ktrace_site **sites;
+
+	if (room == session->site_room)
+		return false;
+	sites = kvmalloc_array(room, sizeof(*sites), KTRACE_GFP);
+	if (!sites)
+		return false;
+	if (session->sites)
+		memcpy(sites, session->sites, session->site_count * sizeof(*sites));
+	kvfree(session->sites);
+	session->sites = sites;
+	session->site_room = room;
+	return true;
 }
 
 static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const char *symbol)
@@ -68,7 +96,7 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 	struct ktrace_session *session = probe->session;
 	struct ktrace_site *site;
 
-	if (session->next_site - KTRACE_FIRST_SITE >= KTRACE_MAX_SITES)
+	if (session->site_count == session->site_room && !grow_sites(session))
 		return NULL;
 	site = place->module ? kmalloc(sizeof(*site), KTRACE_GFP) : &probe->own_sites[index];
 	if (!site)
@@ -77,7 +105,7 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 		.session_bit = BIT(session->slot),
 		.tally = probe->tally,
 		.ring = session->rings.percpu,
-		.id = session->next_site,
+		.id = KTRACE_FIRST_SITE + session->site_count,
 		.arg_count = place->arg_count,
 		.program = probe->program,
 		.kind = place->kind,
@@ -95,11 +123,11 @@ static struct ktrace_site *add_site(struct ktrace_probe *probe, u32 index, const
 	};
 	ktrace_hit_prepare(site);
 	list_add_tail(&site->sibling, &probe->sites);
-	if ((symbol && !site->symbol) || xa_insert(&session->sites, site->id, site, GFP_KERNEL)) {
+	if (symbol && !site->symbol) {
 		free_site(site);
 		return NULL;
 	}
-	session->next_site++;
+	session->sites[session->site_count++] = site;
 	probe->inexact |= !!site->provider->take_misses;
 	return site;
 }
@@ -196,19 +224,19 @@ static int arm_probe(struct ktrace_probe *probe)
 	int error = 0;
 
 	mutex_lock(&ktrace_sites_lock);
-	first_site = session->next_site;
+	first_site = session->site_count;
 	for (u32 i = 0; i < probe->place_count && !error; i++) {
 		if (gather_place(probe, i, &batch))
 			continue;
 		error = -ENOMEM;
-		if (session->next_site - KTRACE_FIRST_SITE >= KTRACE_MAX_SITES)
+		if (session->site_count == KTRACE_MAX_SITES)
 			error = ktrace_refuse(session, -E2BIG, "a session has at most %u sites",
 					      KTRACE_MAX_SITES);
 	}
 	if (error) {
 		list_del(&probe->watch);
 		free_probe(probe);
-		session->next_site = first_site;
+		session->site_count = first_site;
 	} else {
 		list_splice_tail(&batch, &session->deferred);
 		/* A module could go once the lock is dropped. */
@@ -367,7 +395,7 @@ void ktrace_probes_free(struct ktrace_session *session)
 	struct ktrace_probe *probe;
 	unsigned long id;
 
-	xa_destroy(&session->sites);
+	kvfree(session->sites);
 	xa_for_each(&session->probes, id, probe)
 		free_probe(probe);
 	xa_destroy(&session->probes);

@@ -35,6 +35,8 @@ struct ktrace_probe {
 	u64 held, dropped;
 };
 
+struct ktrace_site *ktrace_site_find(const struct ktrace_session *session, u64 id);
+
 int ktrace_probe_attach(struct ktrace_session *session, struct ktrace_attach *attach);
 void ktrace_probe_detach(struct ktrace_probe *probe);
 void ktrace_probe_take_misses(struct ktrace_probe *probe);

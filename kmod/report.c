@@ -81,7 +81,7 @@ static bool describe_site(struct ktrace_session *session, unsigned long id,
 	struct ktrace_site *site;
 
 	mutex_lock(&ktrace_sites_lock);
-	site = xa_load(&session->sites, id);
+	site = ktrace_site_find(session, id);
 	if (site)
 		*info = (struct ktrace_site_info){
 			.address = site->address,
@@ -119,7 +119,7 @@ int ktrace_report_symbol(struct ktrace_session *session, struct ktrace_symbol_na
 	if (symbol->reserved)
 		return ktrace_refuse(session, -EINVAL, "a reserved field is not zero");
 	mutex_lock(&ktrace_sites_lock);
-	site = xa_load(&session->sites, symbol->site);
+	site = ktrace_site_find(session, symbol->site);
 	found = site && site->symbol;
 	if (found)
 		strscpy_pad(symbol->name, site->symbol, sizeof(symbol->name));

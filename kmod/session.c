@@ -116,13 +116,11 @@ struct ktrace_session *ktrace_session_create(void)
 	mutex_init(&session->spills_lock);
 	xa_init_flags(&session->spills, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&session->probes, XA_FLAGS_ACCOUNT);
-	xa_init_flags(&session->sites, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&session->programs, XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&session->deferred);
 	INIT_DELAYED_WORK(&session->tick, tick);
 	INIT_WORK(&session->blocked_work, ktrace_blocked_work);
 	ktrace_backlog_init(&session->backlog, &session->rings.waited);
-	session->next_site = KTRACE_FIRST_SITE;
 
 	error = take_slot(session);
 	if (error) {

@@ -57,10 +57,10 @@ struct ktrace_session {
 	bool has_spilled_entry; /* that @blocked_work has not yet looked at */
 
 	struct xarray probes;
-	struct xarray sites;
 	struct list_head deferred; /* sites that ktrace_probes_arm() is still to arm */
 	u32 probe_count;
-	u32 next_site;
+	struct ktrace_site **sites; /* under ktrace_sites_lock, from KTRACE_FIRST_SITE on */
+	u32 site_count, site_room;
 
 	struct xarray programs;
 	u32 program_count;
