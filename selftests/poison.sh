@@ -31,7 +31,7 @@ expect_clean() {
 
 test_memory_is_poisoned_and_poison_is_found() {
 	expect_equal 1 "$(</sys/kernel/slab/kmalloc-512/poison)"
-	dmesg | grep -q 'heap alloc:off'
+	expect_in <(dmesg) 'heap alloc:off'
 	watched 0 run -e 'BEGIN { @ = 0x6b6b6b6b + pid * 0; printf("%x", @); exit() }'
 	expect_in "$work/log" '^poison 0x6b in ring'
 	expect_in "$work/log" '^poison 0x6b in map'

@@ -37,6 +37,8 @@ everything:
 	@$(MAKE) -s guest-corpus
 	@$(call in_guest,$(KERNEL),everything $(SEED) 2000)
 
+# A warning still fails it, but what the kernel prints next is often the cause.
 soak:
 	@scripts/install-packages bench
-	@export VM_CPUS=4 && $(call in_guest,soak,soaking $(SEED) $(SOAK_SECONDS))
+	@export VM_CPUS=4 VM_APPEND='tsc=reliable clocksource=tsc panic_on_warn=0' && \
+		$(call in_guest,soak,soaking $(SEED) $(SOAK_SECONDS))
