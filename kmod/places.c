@@ -110,6 +110,16 @@ static enum ktrace_probe_kind kind_of(enum ktrace_probe_kind given, const struct
 	return given;
 }
 
+/* The one that a place may have, if its probe was @given and its sites are of @kind. */
+static u16 flag_of(enum ktrace_probe_kind given, enum ktrace_probe_kind kind)
+{
+	if (kind == KTRACE_PROBE_SYSCALL_ENTRY)
+		return KTRACE_PLACE_SYS_ENTER;
+	if (kind == KTRACE_PROBE_GRAPH)
+		return KTRACE_PLACE_FENCE;
+	return kind != given ? KTRACE_PLACE_SYS_EXIT : 0;
+}
+
 static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind given,
 		      struct ktrace_checked_place *to, const struct ktrace_place *from,
 		      u64 functions)
@@ -119,13 +129,12 @@ static int copy_place(struct ktrace_session *session, enum ktrace_probe_kind giv
 	int error = copy_args(session, kind, to, from);
 
 	to->kind = kind;
-	to->is_strict = from->flags;
+	to->flags = from->flags;
 	if (denial)
 		return ktrace_refuse(session, -EOPNOTSUPP, "%s", denial);
 	if (error)
 		return error;
-	if (from->flags && kind == given &&
-	    (kind != KTRACE_PROBE_SYSCALL_ENTRY || from->flags != KTRACE_PLACE_SYS_ENTER))
+	if (from->flags && from->flags != flag_of(given, kind))
 		return ktrace_refuse(session, -EINVAL, "unknown flags for this kind of place");
 	if (ktrace_kind_is_user(kind))
 		return ktrace_user_place_copy(session, kind, to, from, functions);

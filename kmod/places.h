@@ -16,7 +16,7 @@ struct ktrace_checked_place {
 	u32 offset;
 	u16 arg_count;
 	u16 kind; /* of its sites */
-	bool is_strict;
+	u16 flags;
 };
 
 struct ktrace_checked_place *ktrace_places_copy(struct ktrace_session *session,

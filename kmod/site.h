@@ -61,6 +61,7 @@ struct ktrace_site {
 
 	enum ktrace_probe_kind kind;
 	bool is_strict; /* as KTRACE_PLACE_SYS_ENTER and KTRACE_PLACE_SYS_EXIT say */
+	bool is_fence;
 	bool is_absent; /* it went with its module */
 	struct ktrace_probe *probe;
 	const struct ktrace_provider *provider;

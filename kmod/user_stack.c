@@ -35,6 +35,7 @@ static unsigned long find_top(unsigned long pointer)
  */
 static void restore_callers(struct ktrace_stack_run *run)
 {
+#ifdef CONFIG_UPROBES
 	const struct uprobe_task *task = READ_ONCE(current->utask);
 	struct return_instance call;
 
@@ -50,6 +51,7 @@ static void restore_callers(struct ktrace_stack_run *run)
 		if (call.stack - run->address <= run->size - sizeof(long) && PAGE_ALIGNED(*(long *)slot))
 			*(unsigned long *)slot = call.orig_ret_vaddr;
 	}
+#endif
 }
 
 /* Returns the end of what it put at @to. */

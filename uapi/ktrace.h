@@ -214,6 +214,9 @@ struct ktrace_place {
 
 #define KTRACE_MAX_SYSCALL_FUNCTIONS 8
 
+/* For KTRACE_PROBE_GRAPH: neither this function nor what it calls is beneath an earlier root. */
+#define KTRACE_PLACE_FENCE (1U << 2)
+
 /*
  * User memory that each record of a syscall's place ends with, whatever its
  * program, as a tagged KTRACE_OP_CAPTURE would put it. It is a number of units

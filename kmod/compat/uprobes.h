@@ -4,6 +4,7 @@
 #define KTRACE_COMPAT_UPROBES_H
 
 #include <linux/fs.h>
+#include <linux/sched.h>
 #include <linux/uprobes.h>
 
 #include "kmod/compat/features.h"
@@ -33,6 +34,15 @@
 #else
 #define KTRACE_STEP_TRAP 0
 #endif
+
+static inline bool ktrace_uprobe_is_stepping(void)
+{
+#ifdef CONFIG_UPROBES
+	return current->utask && current->utask->active_uprobe;
+#else
+	return false;
+#endif
+}
 
 struct ktrace_uprobe {
 	struct uprobe_consumer consumer;

@@ -149,6 +149,18 @@ static __always_inline void begin_call(const struct ktrace_site *site, struct kt
 	frame->ticks = record(site, task, regs, frame->position, 0, false);
 }
 
+/* No context is a fence's, and no site has its serial. */
+static noinline void raise_fence(const struct ktrace_site *site, struct pt_regs *regs)
+{
+	struct frame *frame;
+
+	if (ktrace_arch_in_nmi() || ktrace_is_unwatched())
+		return;
+	frame = ktrace_frames_push(&frames, regs);
+	if (frame)
+		*frame = (struct frame){ .hook = site->hook, .graph = site->private };
+}
+
 /* What a handler calls is not beneath anything, but a root is missed there. */
 static noinline void enter_in_handler(unsigned long ip)
 {
@@ -172,6 +184,10 @@ static __always_inline void enter_sites(unsigned long ip, struct pt_regs *regs,
 	ktrace_for_each_site_at(site, chains, ip, sessions) {
 		const struct frame *parent = find_parent(site, context);
 
+		if (unlikely(site->is_fence)) {
+			raise_fence(site, regs);
+			continue;
+		}
 		if (site->kind == KTRACE_PROBE_GRAPH_ROOT ? !!parent : !parent || !parent->levels)
 			continue;
 		if (!parent && site->stations && !ktrace_is_unwatched() &&

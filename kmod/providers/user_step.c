@@ -14,17 +14,13 @@
 static DEFINE_MUTEX(lock);
 static bool is_allowed, is_registered;
 
-static bool is_stepping(void)
-{
-	return current->utask && current->utask->active_uprobe;
-}
-
 /* The work runs after the kernel has freed the slot. */
 static int on_trap(struct notifier_block *block, unsigned long trap, void *data)
 {
 	struct ktrace_task *task;
 
-	if (trap != KTRACE_STEP_TRAP || !user_mode(((struct die_args *)data)->regs) || !is_stepping())
+	if (trap != KTRACE_STEP_TRAP || !user_mode(((struct die_args *)data)->regs) ||
+	    !ktrace_uprobe_is_stepping())
 		return NOTIFY_DONE;
 	task = ktrace_task_find(current);
 	if (task && task->behind)
@@ -40,7 +36,7 @@ bool ktrace_user_puts_off_wait(void)
 {
 	bool is_put_off;
 
-	if (!KTRACE_STEP_TRAP || !is_stepping() || current->flags & PF_EXITING)
+	if (!KTRACE_STEP_TRAP || !ktrace_uprobe_is_stepping() || current->flags & PF_EXITING)
 		return false;
 	mutex_lock(&lock);
 	if (is_allowed && !is_registered)

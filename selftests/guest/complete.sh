@@ -198,7 +198,8 @@ test_kernel_recursion() {
 		expect_in "$work/err" 'a loop may be recursion'
 		return
 	fi
-	expect_equal $((plain + recursive)) "$all"
+	# On arm64 it is a real call, which the symbol sees.
+	expect_equal "$(by_arch $((plain + recursive)) "$plain")" "$all"
 }
 
 test_kernel_clone() {

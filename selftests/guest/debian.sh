@@ -28,6 +28,12 @@ test_all_others_start() {
 		# Later kernels have renamed its only function.
 		[[ $script == swapin ]] && ! grep -qw swap_readpage /proc/kallsyms && count=$((count + 1)) &&
 			continue
+		if [[ $script == loads ]]; then
+			expect_status 1 ktrace run "$path" -c true
+			expect_in "$work/err" "the kernel has no symbol 'avenrun'"
+			count=$((count + 1))
+			continue
+		fi
 		# Its only field has been renamed too, and the error must name it.
 		if [[ $script == runqlen && $(uname -r) == 7.* ]]; then
 			expect_status 1 ktrace run "$path" -c true

@@ -4,6 +4,8 @@
 # shellcheck disable=SC2016 # the dollars are those of jq and awk
 . selftests/guest.sh
 
+sys=$(by_arch __x64_sys __arm64_sys)
+
 # The calls of the fixture's own functions, one to a line, indented and with their values.
 shape() {
 	jq -r 'select(.type == "return" and .module == "ktrace_fixture")
@@ -46,10 +48,10 @@ test_a_failed_mount_is_explained_live_and_recorded() {
 	local mount=(mount -t tmpfs -o size=lots none "$work")
 
 	# The inner tracer is a target too, and the two sessions share every hook.
-	expect_status 32 ktrace record -o "$work/file" --under __x64_sys_mount --errors -- \
-		ktrace probe --under __x64_sys_mount --errors -- "${mount[@]}"
+	expect_status 32 ktrace record -o "$work/file" --under "${sys}_mount" --errors -- \
+		ktrace probe --under "${sys}_mount" --errors -- "${mount[@]}"
 	expect_in "$work/out" ' = -22 EINVAL  (/\* shmem_parse_one \*/  )?<-- first returned here$'
-	expect_in "$work/out" '\| \} = -22 EINVAL  /\* __x64_sys_mount \*/$'
+	expect_in "$work/out" "\\| \\} = -22 EINVAL  /\\* ${sys}_mount \\*/\$"
 	expect_equal '# EINVAL was first returned by shmem_parse_one' "$(tail -n 1 "$work/out")"
 	expect_equal '' "$(grep -v '^#\|{$\|= -[0-9]* E[A-Z]*' "$work/out")"
 	diff <(tail -n +2 "$work/out" | cut -c 17-) <(ktrace report "$work/file" | tail -n +2 | cut -c 17-)
@@ -59,7 +61,7 @@ test_a_slow_fsync_shows_where_it_waited() {
 	[[ -d $KTRACE_KERNEL/lib/modules ]] || skip "this kernel has no null_blk"
 	modprobe -d "$KTRACE_KERNEL" null_blk gb=1 irqmode=2 completion_nsec=300000000 queue_mode=2
 	trap 'rmmod null_blk' EXIT
-	ktrace record -o "$work/file" --under __x64_sys_fsync --depth 9 -- \
+	ktrace record -o "$work/file" --under "${sys}_fsync" --depth 9 -- \
 		dd if=/dev/zero of=/dev/nullb0 bs=4K count=1 conv=fsync
 	ktrace report --json "$work/file" >"$work/out"
 	expect_equal 8 "$(query 'map(.depth // 0) | max')"

@@ -22,7 +22,9 @@ known execsnoop '/ known / { $1 = $2 = ""; print }' '  /bin/true known two words
 known gethostlatency '$3 == "workload" { print $5 }' 127.0.0.7
 known killsnoop '$3 == "workload" { print $4, $5 == $2 ? "self" : $5, $6 }' \
 	$'18 self 0\n15 4000000 -3'
-known loads '/^[0-9:]+ load averages:( [0-9]+\.[0-9][0-9][0-9])+$/ { seen = NF } END { print seen }' 6
+# bpftrace too needs the kernel to list its variables.
+! grep -qw avenrun /proc/kallsyms ||
+	known loads '/^[0-9:]+ load averages:( [0-9]+\.[0-9][0-9][0-9])+$/ { seen = NF } END { print seen }' 6
 known naptime '$5 == "workload" { print $6 }' 0.012
 known opensnoop '$2 == "workload" && /known/ { print ($3 < 0), $4, $5 }' \
 	$'0 0 known-file\n1 2 known-missing'

@@ -95,7 +95,8 @@ static bool want_all(struct search *search, struct ktrace_live *live)
 			struct ktrace_place *place = &resolution->places.items[i];
 
 			if (place->flags == KTRACE_PLACE_SYS_EXIT ||
-			    (place->flags && !want(search, place, &resolution->origins.items[i])))
+			    (place->flags == KTRACE_PLACE_SYS_ENTER &&
+			     !want(search, place, &resolution->origins.items[i])))
 				return false;
 		}
 	}

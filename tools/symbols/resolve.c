@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/arch.h"
 #include "base/nearest.h"
 #include "base/pattern.h"
 #include "libktrace/libktrace.h"
@@ -123,6 +124,13 @@ void ktrace_resolution_add(struct ktrace_resolution *resolution, struct ktrace_p
 	*ktrace_array_add(&resolution->origins) = origin;
 }
 
+/* On arm64, an interrupt begins and ends in these with nothing to tell it from its task. */
+static bool is_fence(const struct search *search, const char *symbol)
+{
+	return KTRACE_HOST == KTRACE_ARM64 && search->name->kind == KTRACE_PROBE_GRAPH &&
+	       (!strcmp(symbol, "irq_enter_rcu") || !strcmp(symbol, "irq_exit_rcu"));
+}
+
 static void add_place(struct search *search, const char *module, const char *symbol,
 		      uint64_t address)
 {
@@ -135,6 +143,7 @@ static void add_place(struct search *search, const char *module, const char *sym
 		.where = module ? (uintptr_t)origin.name : address,
 		.module = (uintptr_t)origin.module,
 		.offset = search->name->offset,
+		.flags = is_fence(search, symbol) ? KTRACE_PLACE_FENCE : 0,
 	};
 
 	if (!origin.is_shared && !ktrace_is_glob(symbol) && !place.offset)

@@ -33,6 +33,9 @@ static void note_ftrace(const char *name)
 	for (rest = text; (line = strsep(&rest, "\n"));) {
 		if (line[0] != '\t')
 			found = !strncmp(line, name, strlen(name)) && line[strlen(name)] == ' ';
+		/* Without trampolines for each hook, it names no handler. */
+		if (found && !strchr(line, '\t') && (!rest || rest[0] != '\t'))
+			ktrace_dis_note("ftrace: its common entry looks up the handlers");
 		for (strsep(&line, "\t"); found && (part = strsep(&line, "\t"));)
 			ktrace_dis_note("ftrace: %s", part + strspn(part, " "));
 	}
