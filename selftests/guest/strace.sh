@@ -73,11 +73,12 @@ test_summary_counts_as_strace_does() {
 
 	# On arm64, strace counts the exec of a 32-bit program by its number in the other table.
 	both=$(by_arch "$programs/calls32" "$programs/calls")"; $programs/calls"
+	# How often the loader calls munmap depends on the addresses that it gets.
 	for options in "-c -S name -U calls,errors" "-C -e trace=%net -S calls -U name,calls"; do
 		# shellcheck disable=SC2086
-		strace -f -o "$work/1" $options sh -c "$both" 2>/dev/null
+		setarch -R strace -f -o "$work/1" $options sh -c "$both" 2>/dev/null
 		# shellcheck disable=SC2086
-		ktrace strace -f -o "$work/2" $options sh -c "$both"
+		setarch -R ktrace strace -f -o "$work/2" $options sh -c "$both"
 		# Only under ptrace does an ignored signal interrupt the shell's wait, and
 		# strace leaves calls that have no name uncounted.
 		diff <(grep -v '[({+]\|resumed\|wait4\|total\|syscall_0x' "$work/1" | sort) \

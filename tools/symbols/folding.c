@@ -24,6 +24,9 @@ static Dwarf_Off definition_of(struct ktrace_image *image, const struct ktrace_i
 	while (ktrace_names_next(&list, image->dwarf, &die)) {
 		uint64_t entry = ktrace_die_entry(&die);
 
+		/* An assembler describes each name of a function as if it were one. */
+		if (ktrace_die_is_assembly(&die))
+			continue;
 		/* On arm64, GCC starts a function's range after the room that it leaves for ftrace. */
 		*has_code = entry == symbol->address || entry - symbol->address < symbol->size;
 		if (*has_code)

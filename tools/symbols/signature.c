@@ -323,15 +323,14 @@ const struct ktrace_prototype *ktrace_signature_find(struct ktrace_prototypes *p
 	struct ktrace_prototype *prototype;
 	struct allocation used = { atlas->image->arch };
 	struct passing result;
-	Dwarf_Die host, function, unit;
+	Dwarf_Die host, function;
 
 	if (!ktrace_names_function_at(&atlas->names, atlas->image, address, &host) ||
 	    (inlined && !find_copy(&host, inlined, &function, 0)))
 		return NULL;
 	function = ktrace_die_origin(inlined ? &function : &host);
 	/* The assembler describes each function as one with no parameters. */
-	if (dwarf_diecu(&function, &unit, NULL, NULL) &&
-	    dwarf_srclang(&unit) == DW_LANG_Mips_Assembler)
+	if (ktrace_die_is_assembly(&function))
 		return NULL;
 
 	prototype = *ktrace_array_add(&prototypes->made) = ktrace_calloc(1, sizeof(*prototype));

@@ -39,6 +39,14 @@ Dwarf_Die ktrace_die_origin(Dwarf_Die *die)
 	return origin;
 }
 
+bool ktrace_die_is_assembly(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	return dwarf_diecu(die, &unit, NULL, NULL) &&
+	       dwarf_srclang(&unit) == DW_LANG_Mips_Assembler;
+}
+
 uint64_t ktrace_die_entry(Dwarf_Die *die)
 {
 	Dwarf_Addr base, start, end;

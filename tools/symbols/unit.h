@@ -65,6 +65,7 @@ Dwarf_Die ktrace_die_origin(Dwarf_Die *die);
 
 /* The address of a function's first instruction, or zero. */
 uint64_t ktrace_die_entry(Dwarf_Die *die);
+bool ktrace_die_is_assembly(Dwarf_Die *die);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define ktrace_die_for_each_child(child, parent)                                           \
