@@ -99,8 +99,9 @@ test_returns_after_tail_calls() {
 
 test_returns_after_jumps_that_exceptions_pass() {
 	trace "uretprobe:$bin/throws:shop::relay" -- "$bin/throws"
-	expect_equal '[100,102,104,106,108,0,1,2,3,4,5]' "$(query '.[:-1] | map(select(.duration > 0).ret)')"
-	expect_equal 5 "$(query '.[-1].unfinished')"
+	expect_equal "[100,102,104,106,108,$(by_arch 0,1,2,3,4,5 0,5)]" \
+		"$(query '.[:-1] | map(select(.duration > 0).ret)')"
+	expect_equal "$(by_arch 5 9)" "$(query '.[-1].unfinished')"
 }
 
 test_returns_of_deep_recursion() {
