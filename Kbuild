@@ -8,10 +8,11 @@ ktrace-y := $(addprefix kmod/, \
 	user_stack.o wait.o \
 	providers/syscall.o providers/task.o providers/timer.o providers/tracepoint.o \
 	providers/uprobe.o providers/user_calls.o providers/user_hit.o providers/user_step.o \
-	providers/user_watch.o \
 	engine/aggregate.o engine/capture.o engine/interpreter.o engine/map.o \
 	engine/shared.o engine/verifier.o \
 	compat/$(SRCARCH).o)
+
+ktrace-$(CONFIG_HAVE_HW_BREAKPOINT) += kmod/providers/user_watch.o
 
 ifdef CONFIG_DYNAMIC_FTRACE
 ktrace-y += $(addprefix kmod/providers/, \

@@ -6,8 +6,6 @@
 #include "kmod/providers/uprobe.h"
 #include "kmod/wait.h"
 
-#define CAN_WATCH (IS_ENABLED(CONFIG_HAVE_HW_BREAKPOINT) && KTRACE_HAS_TASK_WORK)
-
 /* Making and releasing a breakpoint write it. Moving one only reads it. */
 static DECLARE_RWSEM(lock);
 static LIST_HEAD(watches);
@@ -27,7 +25,7 @@ static void forget_deeper(struct ktrace_user_watch *watch, unsigned long stack)
 
 void ktrace_user_watch_create(struct ktrace_task *task)
 {
-	if (CAN_WATCH)
+	if (KTRACE_HAS_TASK_WORK)
 		task->user_watch = kzalloc(sizeof(*task->user_watch), KTRACE_GFP);
 }
 

@@ -30,6 +30,8 @@ struct ktrace_user_watch {
 	struct ktrace_user_jump jumps[KTRACE_USER_JUMPS]; /* innermost last */
 };
 
+#ifdef CONFIG_HAVE_HW_BREAKPOINT
+
 /* These three are for the current task. The first and the last may sleep. */
 void ktrace_user_watch_create(struct ktrace_task *task);
 /* Returns false if the return will not be seen. */
@@ -38,5 +40,19 @@ void ktrace_user_watch_aim(struct ktrace_task *task);
 
 /* With no user probe left, all breakpoints go. */
 void ktrace_user_watches_allow(bool has_probes);
+
+#else
+
+static inline void ktrace_user_watch_create(struct ktrace_task *task) { }
+static inline void ktrace_user_watch_aim(struct ktrace_task *task) { }
+static inline void ktrace_user_watches_allow(bool has_probes) { }
+
+static inline bool ktrace_user_watch_add(struct ktrace_task *task,
+					 const struct ktrace_user_jump *jump)
+{
+	return false;
+}
+
+#endif
 
 #endif

@@ -61,7 +61,8 @@ test_syscalls_have_as_many_arguments_as_the_kernel_says() {
 	done <"$work/theirs" | sort | join - <(sort "$work/ours") >"$work/both"
 	checked=$(wc -l <"$work/both")
 	((checked > 250))
-	expect_equal "" "$(awk '$2 != $3' "$work/both")"
+	# Linux 7 has given bpf two more, which are optional, and which ktrace does not show.
+	expect_equal "" "$(awk '$2 != $3 && $0 != "bpf 5 3"' "$work/both")"
 }
 
 test_loss_is_told_with_its_cause_and_remedy() {

@@ -102,7 +102,8 @@ test_cpu_that_comes_online_is_traced() {
 test_locks_wakeups_and_nmis_are_probed_or_refused_by_name() {
 	local probes=() pattern
 
-	for pattern in '*_raw_spin_lock*' try_to_wake_up '*nmi*' '__wake_up*'; do
+	# On arm64, the spin locks cannot be traced.
+	for pattern in "$(by_arch '_raw_spin_lock*' 'mutex_lock*')" try_to_wake_up '*nmi*' '__wake_up*'; do
 		probes+=("kprobe:$pattern" "kretprobe:$pattern")
 	done
 	# The return path is on the blacklist, and 6.12 cannot trace it at all.

@@ -6,6 +6,7 @@
  * while they lead nowhere else.
  */
 #include "symbols/calls.h"
+#include "symbols/isa.h"
 
 #define MAX_SLIDE 6
 
@@ -137,6 +138,21 @@ static bool place_at_exits(struct placement *placement)
 	return placement->nodes.count > count;
 }
 
+/* On arm64, GCC starts a function's range after ftrace's hook, where no loop can lead. */
+static bool place_at_hook(struct ktrace_calls *calls, struct ktrace_code_site site)
+{
+	const struct ktrace_isa *isa = ktrace_isa_of(calls->flow->image);
+	uint32_t line = site.spot.line;
+
+	site.spot = ktrace_body_spot(calls->body, calls->flow->entry);
+	if (!site.spot.offset || site.spot.offset > isa->hook_reach + isa->call_size)
+		return false;
+	site.spot.offset = 0;
+	site.spot.line = line ?: site.spot.line;
+	*ktrace_array_add(&calls->survey->sites) = site;
+	return true;
+}
+
 static struct ktrace_cut *cut_on(const struct ktrace_calls *calls, int edge)
 {
 	ktrace_array_for_each(cut, &calls->cuts)
@@ -154,6 +170,10 @@ static void place(struct placement *placement, struct ktrace_cut *cut)
 	bool whole = true, placed;
 
 	ktrace_args_locate(calls, cut, node, &site);
+	if (cut->role == KTRACE_ROLE_SYMBOL && place_at_hook(calls, site)) {
+		ktrace_calls_withdraw(calls, cut);
+		return;
+	}
 	ktrace_flow_for_each_in(in, calls->flow, node)
 		whole &= calls->edge_cuts[in] > 0;
 	if (whole) {
