@@ -118,7 +118,6 @@ static void __exit ktrace_exit(void)
 	ktrace_hotplug_exit();
 	ktrace_modules_exit();
 	ktrace_rings_exit();
-	ktrace_filter_exit();
 	/* No session is left, but a handler or task work may be on its last instructions. */
 	tracepoint_synchronize_unregister();
 	synchronize_rcu_tasks();

@@ -62,6 +62,7 @@ struct ktrace_site {
 	enum ktrace_probe_kind kind;
 	bool is_strict; /* as KTRACE_PLACE_SYS_ENTER and KTRACE_PLACE_SYS_EXIT say */
 	bool is_fence;
+	bool holds_frames; /* though it hooks no return as a rule */
 	bool is_absent; /* it went with its module */
 	struct ktrace_probe *probe;
 	const struct ktrace_provider *provider;
@@ -104,9 +105,6 @@ extern const struct ktrace_provider ktrace_task_provider;
 extern const struct ktrace_provider ktrace_timer_provider;
 extern const struct ktrace_provider ktrace_tracepoint_provider;
 extern const struct ktrace_provider ktrace_user_provider;
-
-/* Frees what ftrace keeps for the providers of functions. */
-void ktrace_filter_exit(void);
 
 extern struct mutex ktrace_sites_lock;
 

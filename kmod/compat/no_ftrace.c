@@ -11,7 +11,3 @@ unsigned int ktrace_frames_count(void)
 {
 	return 0;
 }
-
-void ktrace_filter_exit(void)
-{
-}

@@ -4,7 +4,8 @@
 #include "kmod/providers/filter.h"
 #include "kmod/site.h"
 
-static LIST_HEAD(used);
+/* ftrace copies what it has vetted, and frees each copy in one RCU callback. */
+#define VET_BATCH 256
 
 /* One bad address fails a whole batch without saying which, so halve it until that shows. */
 static int bisect(struct ftrace_ops *scratch, unsigned long *ips, unsigned int count)
@@ -25,17 +26,27 @@ static int bisect(struct ftrace_ops *scratch, unsigned long *ips, unsigned int c
 int ktrace_filter_vet(unsigned long *ips, unsigned int count)
 {
 	struct ftrace_ops *scratch;
-	int error;
+	int error = 0;
 
 	if (!count)
 		return 0;
 	scratch = kzalloc(sizeof(*scratch), GFP_KERNEL);
 	if (!scratch)
 		return -ENOMEM;
-	error = bisect(scratch, ips, count);
+	for (unsigned int at = 0; at < count && !error; at += VET_BATCH)
+		error = bisect(scratch, ips + at, min_t(unsigned int, count - at, VET_BATCH));
 	ftrace_free_filter(scratch);
 	kfree(scratch);
 	return error;
+}
+
+/* Freeing its addresses leaves pointers to them in the ops. */
+static void empty(struct ktrace_filter *filter)
+{
+	ftrace_func_t handler = filter->ops.func;
+
+	ftrace_free_filter(&filter->ops);
+	*filter = (struct ktrace_filter)KTRACE_FILTER(handler);
 }
 
 /* An empty filter would mean every function, so the ops is registered only while it has one. */
@@ -45,13 +56,13 @@ int ktrace_filter_add(struct ktrace_filter *filter, unsigned long *ips, unsigned
 
 	if (!count)
 		return 0;
-	if (!filter->used.next)
-		list_add(&filter->used, &used);
-	error = ftrace_set_filter_ips(&filter->ops, ips, count, 0, !filter->hooked);
+	error = ftrace_set_filter_ips(&filter->ops, ips, count, 0, 0);
 	if (!error && !filter->hooked)
 		error = register_ftrace_function(&filter->ops);
 	if (!error)
 		filter->hooked += count;
+	else if (!filter->hooked)
+		empty(filter);
 	return error;
 }
 
@@ -64,16 +75,8 @@ void ktrace_filter_remove(struct ktrace_filter *filter, unsigned long *ips, unsi
 	if (!count)
 		return;
 	filter->hooked -= count;
-	if (!filter->hooked)
-		WARN_ON_ONCE(unregister_ftrace_function(&filter->ops));
-	else if (ips)
+	if (filter->hooked && ips)
 		ftrace_set_filter_ips(&filter->ops, ips, count, 1, 0);
-}
-
-void ktrace_filter_exit(void)
-{
-	struct ktrace_filter *filter;
-
-	list_for_each_entry(filter, &used, used)
-		ftrace_free_filter(&filter->ops);
+	else if (!filter->hooked && !WARN_ON_ONCE(unregister_ftrace_function(&filter->ops)))
+		empty(filter);
 }

@@ -12,7 +12,6 @@
 struct ktrace_filter {
 	struct ftrace_ops ops;
 	unsigned int hooked;
-	struct list_head used;
 };
 
 /* PERMANENT keeps the ftrace_enabled sysctl from silencing us: it then fails instead. */

@@ -37,11 +37,6 @@ static __always_inline bool has_hook(const struct ktrace_site *site, unsigned lo
 	return false;
 }
 
-static bool can_wait(const struct ktrace_site *site)
-{
-	return site->at_entry != KTRACE_ACTION_COUNT && site->probe->session->may_wait;
-}
-
 static __always_inline void leave(const void *frame, struct pt_regs *regs)
 {
 	unsigned int outer = ktrace_context_swap(ktrace_context_now());
@@ -77,7 +72,7 @@ static __always_inline void enter(struct ktrace_task *task, unsigned long ip,
 		ktrace_syscall_save(task, regs, abi, number);
 		ktrace_hit_fire(site, task, regs, 0, KTRACE_PROBE_SYSCALL_ENTRY);
 		if (unlikely(task->behind))
-			waits |= can_wait(site);
+			waits |= site->holds_frames;
 	}
 	if (unlikely(waits))
 		wait_at_return(task, function_regs);
@@ -161,7 +156,7 @@ static unsigned int unpublish(struct list_head *batch)
 			at++;
 		armed[at] = armed[--armed_count];
 		count = list_own_hooks(site, count);
-		waiting += can_wait(site);
+		waiting += site->holds_frames;
 	}
 	ktrace_frames_put(&frames, waiting);
 	return count;
@@ -175,14 +170,16 @@ static void arm(struct list_head *batch)
 
 	list_for_each_entry_safe(site, next, batch, batch) {
 		site->hook = site->address;
+		site->holds_frames = site->at_entry != KTRACE_ACTION_COUNT &&
+				     site->probe->session->may_wait;
 		if (armed_count == MOST_SITES || !find_hooks(site) ||
-		    (can_wait(site) && ktrace_frames_get(&frames))) {
+		    (site->holds_frames && ktrace_frames_get(&frames))) {
 			list_move_tail(&site->batch, &rest);
 		} else if (ktrace_site_publish(site, &entries[site->hook])) {
 			count = list_own_hooks(site, count);
 			armed[armed_count++] = site;
 		} else {
-			ktrace_frames_put(&frames, can_wait(site));
+			ktrace_frames_put(&frames, site->holds_frames);
 		}
 	}
 	if (ktrace_filter_add(&filter, changed, count)) {

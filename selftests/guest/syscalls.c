@@ -5,7 +5,14 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
-#include "support/support.h"
+#include "base/file.h"
+#include "support/places.h"
+
+#ifdef __x86_64__
+#define WRAPPER "__x64_sys_"
+#else
+#define WRAPPER "__arm64_sys_"
+#endif
 
 #define I386_GETPPID 64
 #define I386_DUP2 63
@@ -135,6 +142,32 @@ TEST_F(call, denied_by_seccomp_is_seen)
 	EXPECT_EQ(027U, event->words[ARG0]);
 	EXPECT_EQ(KTRACE_RECORD_NO_DURATION, event->flags);
 	EXPECT_EQ(0U, counters_of(self->session, 0).unfinished);
+}
+
+static bool has_pool(void)
+{
+	char *kprobes;
+	bool has;
+
+	must(ktrace_file_read("/sys/kernel/debug/kprobes/list", &kprobes));
+	has = strstr(kprobes, "anchor");
+	free(kprobes);
+	return has;
+}
+
+/* A session stops making tasks wait when its target turns out to be the system. */
+TEST_F(call, own_function_leaves_no_pool_of_frames)
+{
+	uint64_t function = place_in_kernel(WRAPPER "umask").where;
+	struct ktrace_place place = { SYS_umask, .functions = (uintptr_t)&function,
+				      .function_count = 1, .flags = KTRACE_PLACE_SYS_ENTER };
+
+	must(ktrace_attach(self->session, KTRACE_PROBE_SYSCALL_ENTRY, KTRACE_PROGRAM_RECORD, &place,
+			   1));
+	start_on_system(self->session);
+	EXPECT_TRUE(has_pool());
+	must(ktrace_stop(self->session));
+	EXPECT_FALSE(has_pool());
 }
 
 static void ignore(int number)

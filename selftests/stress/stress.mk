@@ -37,8 +37,11 @@ everything:
 	@$(MAKE) -s guest-corpus
 	@$(call in_guest,$(KERNEL),everything $(SEED) 2000)
 
-# A warning still fails it, but what the kernel prints next is often the cause.
+# A warning still fails it, but what the kernel prints next is often the cause. Emulated CPUs
+# take turns on one thread, so the watchdogs allow four times as long for the same work.
+soak_parameters := tsc=reliable clocksource=tsc panic_on_warn=0 \
+	watchdog_thresh=40 rcupdate.rcu_cpu_stall_timeout=84
+
 soak:
 	@scripts/install-packages bench
-	@export VM_CPUS=4 VM_APPEND='tsc=reliable clocksource=tsc panic_on_warn=0' && \
-		$(call in_guest,soak,soaking $(SEED) $(SOAK_SECONDS))
+	@export VM_CPUS=4 VM_APPEND='$(soak_parameters)' && $(call in_guest,soak,soaking $(SEED) $(SOAK_SECONDS))
