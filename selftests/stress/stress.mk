@@ -37,10 +37,8 @@ everything:
 	@$(MAKE) -s guest-corpus
 	@$(call in_guest,$(KERNEL),everything $(SEED) 2000)
 
-# A warning still fails it, but what the kernel prints next is often the cause. Emulated CPUs
-# take turns on one thread, so the watchdogs allow four times as long for the same work.
-soak_parameters := tsc=reliable clocksource=tsc panic_on_warn=0 \
-	watchdog_thresh=40 rcupdate.rcu_cpu_stall_timeout=84
+# A warning still fails it, but what the kernel prints next is often the cause.
+soak_parameters := tsc=reliable clocksource=tsc panic_on_warn=0
 
 soak:
 	@scripts/install-packages bench
