@@ -45,7 +45,7 @@ static __always_inline void *ktrace_returns_data(struct llist_node *link)
 static __always_inline bool ktrace_returns_go_to(const struct kretprobe_instance *instance,
 						 ktrace_return_handler_t handler)
 {
-	return rcu_access_pointer(instance->node.rethook->handler) == handler;
+	return (rethook_handler_t)rcu_access_pointer(instance->node.rethook->handler) == handler;
 }
 
 #define ktrace_returns_link(instance)  (&(instance)->node.llist)

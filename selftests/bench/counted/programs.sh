@@ -56,7 +56,7 @@ compare() {
 	./program >/dev/null
 	untraced=$(traced none ./program)
 	for tracer in ktrace-{strace,probe,record,run} strace trace-cmd bpftrace; do
-		added[$tracer]=$((($(traced $tracer ./program) - untraced) / 1000000))
+		added[$tracer]=$((($(traced "$tracer" ./program) - untraced) / 1000000))
 	done
 	for tracer in strace probe record run; do
 		row "\`$tracer\` of $1 ($((untraced / 1000000)) untraced), millions" \

@@ -60,7 +60,7 @@ many_threads() {
 in_map() {
 	local turns=$(($1 < 10000 ? 10000 : $1)) traced
 
-	traced=$("${@:2}" -o "$work/trace" -c "$work/load keys 2 $turns $1" -e "$settings
+	traced=$("${@:2}" -o "$work/trace" -c "$work/load keys 2 $turns $1" -e "${settings-}
 		tracepoint:syscalls:sys_enter_close /args->fd >= 1000/ { @[args->fd] = count(); }
 		END { clear(@); }" 2>"$work/err")
 	[[ ! -s $work/err ]] || fail "$(<"$work/err")"
@@ -70,9 +70,9 @@ in_map() {
 many_keys() {
 	local few many theirs
 
-	few=$(settings='' in_map 10 ktrace run)
+	few=$(in_map 10 ktrace run)
 	many=$(settings='config = { max_map_keys = 1000000 }' in_map 1000000 ktrace run)
-	theirs=$(settings='' BPFTRACE_MAP_KEYS_MAX=1000000 in_map 1000000 bpftrace)
+	theirs=$(BPFTRACE_MAP_KEYS_MAX=1000000 in_map 1000000 bpftrace)
 	row "Count by key, among a million" "$many" "among ten" "$few" $growth
 	row "Count by key, among a million" "$many" bpftrace "$theirs"
 }
