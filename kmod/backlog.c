@@ -77,10 +77,14 @@ struct ktrace_held *ktrace_backlog_admit(struct ktrace_backlog *backlog, size_t 
 	struct ktrace_held *held;
 	bool charged = false;
 
-	if (patient)
-		wait_event_freezable(backlog->progress,
-				     (charged = try_charge(backlog, charge, PATIENT_BYTES)) ||
-				     READ_ONCE(backlog->released));
+	if (patient) {
+		wait_event_freezable_exclusive(backlog->progress,
+					       (charged = try_charge(backlog, charge, PATIENT_BYTES)) ||
+					       READ_ONCE(backlog->released));
+		/* One is woken at a time, and there may be room for the next too. */
+		if (wq_has_sleeper(&backlog->progress))
+			wake_up(&backlog->progress);
+	}
 	if (!charged && !try_charge(backlog, charge, MOST_BYTES))
 		return NULL;
 
@@ -148,7 +152,7 @@ bool ktrace_backlog_pump(struct ktrace_backlog *backlog)
 	mutex_lock(&backlog->lock);
 	left = write_all(backlog);
 	mutex_unlock(&backlog->lock);
-	wake_up_all(&backlog->progress);
+	wake_up(&backlog->progress);
 	give_turns(backlog);
 	return left;
 }
