@@ -18,7 +18,7 @@
 #include "support/arch.h"
 
 /* Emulation under KASAN is slow. No test passes by waiting this out. */
-#define PATIENCE_S 240
+#define PATIENCE_S 480
 
 /* Fails unless a library call, or a system call, has worked. */
 #define must(result) must_at(result, #result, __LINE__, false)
